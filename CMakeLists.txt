@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(clocl VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/Conventions.cmake)
+include(CTest)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+
+add_subdirectory(icd)
+
+add_subdirectory(offloader)
+
+add_subdirectory(tools)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,52 @@
+#include "icd/client/connection.h"
+
+#include <CL/cl_ext_clocl.h>
+#include <dlfcn.h>
+#include <link.h>
+
+#include <array>
+
+namespace clocl::client {
+
+std::filesystem::path install_prefix() {
+  Dl_info info{};
+  link_map* module = nullptr;
+  dladdr1(reinterpret_cast<void*>(&install_prefix), &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+  const bool in_library = module != nullptr && module->l_name[0] != '\0';
+  return std::filesystem::canonical(in_library ? module->l_name : "/proc/self/exe").parent_path().parent_path();
+}
+
+Connection::Connection(const std::filesystem::path& library) {
+  void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) throw Error(CL_PLATFORM_NOT_FOUND_KHR, dlerror());
+  const auto lookup = reinterpret_cast<void* (*)(const char*)>(dlsym(handle, "clGetExtensionFunctionAddress"));
+  const auto list = reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(lookup ? lookup("clIcdGetPlatformIDsKHR") : nullptr);
+  if (list == nullptr) throw Error(CL_PLATFORM_NOT_FOUND_KHR, library.string() + " is not an OpenCL ICD");
+  check(list(1, &platform_, nullptr), "clIcdGetPlatformIDsKHR");
+  api_ = *reinterpret_cast<const cl_icd_dispatch* const*>(platform_);
+}
+
+std::vector<cl_device_id> Connection::select(const std::string& query) const {
+  const auto select_devices = extension<clSelectDevicesCLOCL_fn>("clSelectDevicesCLOCL");
+  std::array<char, 2048> message{};
+  cl_uint count = 0;
+  const cl_int status = select_devices(platform_, query.c_str(), 0, nullptr, &count, message.size(), message.data());
+  if (status != CL_SUCCESS) throw Error(status, message.data());
+  std::vector<cl_device_id> devices(count);
+  check(select_devices(platform_, query.c_str(), count, devices.data(), nullptr, 0, nullptr), "clSelectDevicesCLOCL");
+  return devices;
+}
+
+std::string Connection::text(cl_device_id device, cl_device_info name) const {
+  size_t size = 0;
+  check(api_->clGetDeviceInfo(device, name, 0, nullptr, &size), "clGetDeviceInfo");
+  std::vector<char> bytes(size + 1);
+  check(api_->clGetDeviceInfo(device, name, size, bytes.data(), nullptr), "clGetDeviceInfo");
+  return bytes.data();
+}
+
+void Connection::check(cl_int status, const char* call) {
+  if (status != CL_SUCCESS) throw Error(status, std::string(call) + " failed with error " + std::to_string(status));
+}
+
+}  // namespace clocl::client

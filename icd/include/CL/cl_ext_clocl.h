@@ -1,0 +1,26 @@
+/* clocl's extensions to OpenCL. Get each function with clGetExtensionFunctionAddressForPlatform. */
+#ifndef CL_EXT_CLOCL_H
+#define CL_EXT_CLOCL_H
+
+#include <CL/cl.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* cl_clocl_device_query: the devices that a query selects, in its order. The three middle arguments work as in
+ * clGetDeviceIDs. Returns CL_INVALID_VALUE for a malformed query and CL_DEVICE_NOT_FOUND when nothing matches; then
+ * `message`, unless it is NULL, receives the reason, cut to `message_size` bytes with its terminator. */
+typedef cl_int(CL_API_CALL* clSelectDevicesCLOCL_fn)(cl_platform_id platform, const char* query, cl_uint num_entries,
+                                                     cl_device_id* devices, cl_uint* num_devices, size_t message_size,
+                                                     char* message);
+
+/* cl_clocl_prepare_queue: pays now for what the queue's first commands would otherwise pay for: the vendor's context
+ * and queue, and the pinned ring for large transfers. */
+typedef cl_int(CL_API_CALL* clPrepareQueueCLOCL_fn)(cl_command_queue queue);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,1 @@
+clocl_add_subdirectories()
