@@ -1,0 +1,42 @@
+// Constructors for the IR. Each checks its operands' types and throws std::logic_error, a bug of the caller's, on a
+// mismatch. Integer operations on constants are folded.
+#pragma once
+
+#include <optional>
+
+#include "offloader/ir/ir.h"
+
+namespace clocl::ir {
+
+Expr integer(int64_t value, Type type = Type::I64);  // wraps `value` to the type
+Expr real(double value, Type type = Type::F64);
+Expr boolean(bool value);
+Expr variable(VariableId id, Type type);
+Expr load(ArrayId array, Type element, std::vector<Expr> indices, Origin origin = {});
+Expr cast(Type type, Expr operand);  // gives `operand` back if it has that type
+Expr unary(Op op, Expr operand);
+Expr binary(Op op, Expr left, Expr right);
+Expr select(Expr condition, Expr then, Expr otherwise);
+Expr call(const std::string& function, std::vector<Expr> arguments);
+
+// `original` over other operands.
+Expr with_operands(const Expr& original, std::vector<Expr> operands);
+// The value of an integer or Bool constant.
+std::optional<int64_t> constant_of(const Expr& expr);
+
+Stmt assign(VariableId variable, Expr value, Origin origin = {});
+Stmt store(ArrayId array, std::vector<Expr> indices, Expr value, Origin origin = {});
+Stmt branch(Expr condition, Body then, Body otherwise = {}, Origin origin = {});
+// Runs `body` for counter = first, first + step, ... while it is below `limit` (above it, if `step` is negative).
+// `first` and `limit` are I64 and are evaluated once. The counter is a variable of any integer type that holds those
+// values; it belongs to this loop alone, is never assigned, and has no value outside the body.
+Stmt for_loop(VariableId counter, Expr first, Expr limit, int64_t step, Body body, Origin origin = {});
+Stmt while_loop(Expr condition, Body body, Origin origin = {});
+// exit_block(label) continues after the enclosing block of that label: break, continue, switch and return in one.
+Stmt block(LabelId label, Body body, Origin origin = {});
+Stmt exit_block(LabelId label, Origin origin = {});
+
+VariableId add_variable(Nest& nest, Variable variable);
+ArrayId add_array(Nest& nest, Array array);
+
+}  // namespace clocl::ir

@@ -1,0 +1,37 @@
+// What an offloaded program reads at start: which nests run where, and how.
+#pragma once
+
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "offloader/launch/routine.h"
+
+namespace clocl::launch {
+
+struct PlacedNest {
+  std::string device;  // a device query; the first device that it selects is used
+  // Too cheap to be worth moving data for: runs on the device only when some array of its is newer there.
+  bool follows_data = false;
+  std::string source_file;  // the name under which routine.source is kept; the JSON holds this name alone
+  Routine routine;
+};
+
+struct Placement {
+  // Finish device start-up (context, builds, pinned ring) before main() instead of beside it, for a program that is
+  // judged by its own timer.
+  bool start_before_main = false;
+  std::map<std::string, PlacedNest> nests;  // by id; a nest that is not here runs on the host
+};
+
+class FormatError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Versioned JSON. The kernel sources travel beside it, as files or embedded in the program.
+std::string to_json(const Placement& placement);
+// Leaves each routine.source empty. Throws FormatError for text that is malformed, inconsistent or of a newer version.
+Placement placement_from_json(std::string_view text);
+
+}  // namespace clocl::launch

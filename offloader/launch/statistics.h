@@ -1,0 +1,49 @@
+// What an offloaded program tells the search about one run. It writes this at exit, to the file that
+// CLOCL_OFFLOAD_STATISTICS names.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clocl::launch {
+
+struct NestStatistics {
+  // Under CLOCL_OFFLOAD_PROFILE=1: how often the original loop ran, and its time, inner nests included.
+  int64_t host_runs = 0;
+  double host_seconds = 0;
+
+  int64_t device_runs = 0;
+  int64_t launches = 0;
+  std::map<std::string, int64_t> fallbacks;  // how often the original loop ran instead, by reason
+
+  // Under CLOCL_OFFLOAD_CHECK: sampled runs that were done both ways from the same data, and compared.
+  int64_t checked_runs = 0;
+  int64_t checked_values = 0;
+  double largest_error = 0;             // as a fraction of the tolerance
+  std::vector<std::string> mismatches;  // the first few: "`C[1042]` is 1.5 on the device and 1.25 in the original"
+};
+
+struct Statistics {
+  std::string device_error;  // why a planned device could not be used; empty if all could
+  double startup_seconds = 0;
+  int64_t bytes_to_device = 0;
+  int64_t bytes_to_host = 0;
+  std::map<std::string, NestStatistics> nests;  // by id
+};
+
+std::string to_json(const Statistics& statistics);
+// Throws FormatError.
+Statistics statistics_from_json(std::string_view text);
+
+// The variables through which the search steers a program. Each is optional.
+constexpr const char* kPlacementVariable = "CLOCL_OFFLOAD_PLACEMENT";  // a file; kernel sources are in its folder
+constexpr const char* kStatisticsVariable = "CLOCL_OFFLOAD_STATISTICS";
+constexpr const char* kProfileVariable = "CLOCL_OFFLOAD_PROFILE";
+constexpr const char* kCheckVariable = "CLOCL_OFFLOAD_CHECK";  // 1
+constexpr const char* kRtolVariable = "CLOCL_OFFLOAD_RTOL";    // default: 1e-9 for double, 1e-4 for float
+constexpr const char* kAtolVariable = "CLOCL_OFFLOAD_ATOL";    // default: rtol times the array's largest magnitude
+
+}  // namespace clocl::launch

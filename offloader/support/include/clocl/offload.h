@@ -1,0 +1,99 @@
+/* What a program that clocl-offload has patched calls. It comes before the user's first line, so it includes nothing,
+ * and it is valid in every version of C and C++.
+ *
+ * A nest becomes
+ *
+ *     if (clocl_begin(&site) && clocl_probe(...) && ... && (fill values and addresses, clocl_run(&site, ...))) {
+ *       take the outputs from values
+ *     } else {
+ *       notices; the original loop;
+ *       if (clocl_watching) { put the outputs into values; clocl_end(&site, values); }
+ *     }
+ *
+ * Data stays on a device only within an object that the library knows: a heap block, or an array announced with
+ * clocl_static_object or clocl_stack_object. Other memory is copied back at the end of each nest. */
+#ifndef CLOCL_OFFLOAD_H
+#define CLOCL_OFFLOAD_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* An integer of any type is converted to `i`. */
+union clocl_value {
+  __INT64_TYPE__ i;
+  double f64;
+  float f32;
+};
+
+/* One static object per nest, initialised as {"id", 0, 0}. */
+struct clocl_site {
+  const char* id;
+  int idle; /* set by the library once it knows that it has nothing to do here */
+  void* state;
+};
+
+/* A file that is embedded in the program: "placement.json" and the kernel sources that it names. */
+struct clocl_file {
+  const char* name;
+  const char* begin;
+  const char* end;
+};
+
+enum clocl_start_flags {
+  /* Threads, signal handlers, longjmp or fork can reach arrays: no data stays on a device between nests. */
+  CLOCL_COPY_BACK = 1,
+  /* Nests run on a device only between clocl_enter_region and clocl_leave_region. */
+  CLOCL_REGION_ONLY = 2
+};
+
+/* Called once, from a constructor. Device start-up goes on in the background. */
+void clocl_start(const struct clocl_file* files, int file_count, int flags);
+
+extern int clocl_watching; /* not 0 when original loops are being profiled or compared */
+extern int clocl_resident; /* not 0 when a device holds any of the program's data, or has work pending */
+
+int clocl_begin_nest(struct clocl_site* site);
+/* Not 0 if the nest is to run on a device. */
+static __inline__ int clocl_begin(struct clocl_site* site) { return !site->idle && clocl_begin_nest(site); }
+/* Comes before the caller reads a scalar or pointer that lives in memory, in order to pass it to the nest. Brings it up
+ * to date, and makes clocl_run refuse if the nest's arrays could change it or, if the nest `assigns` it, read it or if
+ * another probe names it too. Returns 0 if the address cannot be read. */
+int clocl_probe(const volatile void* address, __SIZE_TYPE__ size, int assigns);
+/* Not 0 if the nest has been taken over: the outputs in `values` are final, and kernels may still be running. */
+int clocl_run(struct clocl_site* site, union clocl_value* values, const volatile void* const* addresses);
+void clocl_end(struct clocl_site* site, const union clocl_value* values);
+
+/* Notices come before host code that may touch data which a device holds. */
+enum clocl_access { CLOCL_READ = 1, CLOCL_WRITE = 3 /* and perhaps read */ };
+void clocl_notice_object(const volatile void* pointer, int access);
+void clocl_notice_bytes(const volatile void* address, __SIZE_TYPE__ size, int access);
+void clocl_notice_everything(int access);
+void clocl_wait(void);
+
+/* Anything in the object that `pointer` points into. */
+#define clocl_object(pointer, access) (clocl_resident ? clocl_notice_object(pointer, access) : (void)0)
+/* These bytes alone. The address need not be valid. */
+#define clocl_bytes(address, size, access) (clocl_resident ? clocl_notice_bytes(address, size, access) : (void)0)
+#define clocl_everything(access) (clocl_resident ? clocl_notice_everything(access) : (void)0)
+/* Before a clock is read, so that the program's own timers stay true. */
+#define clocl_clock() (clocl_resident ? clocl_wait() : (void)0)
+
+/* May be called before clocl_start, and more than once for one object. */
+void clocl_static_object(const volatile void* address, __SIZE_TYPE__ size);
+/* For `void* token __attribute__((cleanup(clocl_leave_scope))) = clocl_stack_object(array, sizeof array);` */
+void* clocl_stack_object(const volatile void* address, __SIZE_TYPE__ size);
+void clocl_leave_scope(void** token);
+
+/* For `int token __attribute__((cleanup(clocl_leave_region))) = clocl_enter_region();`. Leaving the outermost region
+ * brings all data back to the host and forgets the devices' copies. */
+int clocl_enter_region(void);
+void clocl_leave_region(int* token);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif
