@@ -29,6 +29,9 @@ class FormatError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Throws FormatError if the routine names a slot, input, array, cell or buffer that it does not have.
+void validate(const Routine& routine);
+
 // Versioned JSON. The kernel sources travel beside it, as files or embedded in the program.
 std::string to_json(const Placement& placement);
 // Leaves each routine.source empty. Throws FormatError for text that is malformed, inconsistent or of a newer version.
