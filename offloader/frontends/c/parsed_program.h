@@ -1,6 +1,7 @@
 // A C or C++ program after parsing and lowering: what the host side needs in order to patch it.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,6 +16,13 @@ class Stmt;
 
 namespace clocl::frontends::c {
 
+// What is known of a source beyond its syntax tree.
+struct UnitFacts {
+  bool host_fuses = false;             // as in SourceLoop
+  bool extended_precision = false;     // the host keeps floating-point values in wider registers than their type
+  std::vector<unsigned> skip_pragmas;  // each `#pragma clocl skip`, as a raw clang::SourceLocation
+};
+
 // All sources, parsed, and linked by name.
 class TranslationUnits {
  public:
@@ -24,11 +32,13 @@ class TranslationUnits {
 
   // One per Project::sources, in that order.
   const std::vector<std::unique_ptr<clang::ASTUnit>>& units() const { return units_; }
+  const UnitFacts& facts(size_t unit) const { return facts_[unit]; }
   // The body that a call to `function` reaches, in whichever unit; null if the program has none.
   const clang::FunctionDecl* definition_of(const clang::FunctionDecl& function) const;
 
  private:
   std::vector<std::unique_ptr<clang::ASTUnit>> units_;
+  std::vector<UnitFacts> facts_;
   std::map<std::string, const clang::FunctionDecl*> external_definitions_;
 };
 

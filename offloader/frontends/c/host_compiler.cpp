@@ -1,0 +1,109 @@
+#include "offloader/frontends/c/host_compiler.h"
+
+#include <fmt/format.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Program.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "offloader/frontends/c/parsed_program.h"
+
+namespace clocl::frontends::c {
+namespace {
+
+// The flags that select a language and a machine, without those that name files or macros.
+std::vector<std::string> dialect_flags(const SourceFile& source) {
+  std::vector<std::string> flags = {"-x", is_cxx(source) ? "c++" : "c"};
+  for (llvm::StringRef flag : source.flags) {
+    const auto starts = [&](llvm::StringRef prefix) { return flag.startswith(prefix); };
+    if (starts("-flto") || starts("-fprofile") || starts("-fdump") || starts("-fopt-info") || flag == "-mllvm")
+      continue;
+    if (starts("-f") || starts("-m") || starts("-O") || starts("-std") || starts("--std=") || starts("--sysroot=") ||
+        starts("-nostdinc") || flag == "-ansi" || flag == "-pthread") {
+      flags.push_back(flag.str());
+    }
+  }
+  return flags;
+}
+
+std::string temporary_file() {
+  llvm::SmallString<128> path;
+  if (const std::error_code error = llvm::sys::fs::createTemporaryFile("clocl", "txt", path)) {
+    throw InputError("cannot create a temporary file: " + error.message() + "; set TMPDIR to a writable folder");
+  }
+  return path.str().str();
+}
+
+std::string contents_of(const std::string& path) {
+  const auto buffer = llvm::MemoryBuffer::getFile(path);
+  return buffer ? (*buffer)->getBuffer().str() : "";
+}
+
+struct CompilerAnswer {
+  std::string output;
+  std::string messages;
+};
+
+CompilerAnswer ask_compiler(const std::string& compiler, const std::vector<std::string>& flags,
+                            std::initializer_list<llvm::StringRef> question, std::string_view input) {
+  const auto program = llvm::sys::findProgramByName(compiler);
+  if (!program)
+    throw InputError(fmt::format("cannot find the compiler `{}`; install it or name one with --cc", compiler));
+  const std::string in = temporary_file(), out = temporary_file(), err = temporary_file();
+  const llvm::FileRemover removers[] = {llvm::FileRemover(in), llvm::FileRemover(out), llvm::FileRemover(err)};
+  std::ofstream(in) << input;
+  std::vector<llvm::StringRef> arguments = {compiler};
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  arguments.insert(arguments.end(), question);
+  std::string failure;
+  if (llvm::sys::ExecuteAndWait(*program, arguments, std::nullopt, {{in}, {out}, {err}}, 0, 0, &failure) != 0) {
+    throw InputError(fmt::format("`{} {}` failed:\n{}{}", compiler, fmt::join(flags, " "), contents_of(err), failure));
+  }
+  return {contents_of(out), contents_of(err)};
+}
+
+std::map<std::string, std::string> parse_macros(llvm::StringRef definitions) {
+  std::map<std::string, std::string> macros;
+  for (llvm::StringRef line : llvm::split(definitions, '\n')) {
+    if (!line.consume_front("#define ")) continue;
+    const auto [name, value] = line.split(' ');
+    if (!name.contains('(')) macros.emplace(name, value);
+  }
+  return macros;
+}
+
+// The folders are the indented lines after the heading, whose words depend on the locale.
+std::vector<std::filesystem::path> parse_search_list(llvm::StringRef messages) {
+  std::vector<std::filesystem::path> folders;
+  for (llvm::StringRef line : llvm::split(messages.split("#include <...>").second.split('\n').second, '\n')) {
+    if (!line.consume_front(" ")) break;
+    folders.push_back(std::filesystem::path(line.str()).lexically_normal());
+  }
+  return folders;
+}
+
+}  // namespace
+
+std::string host_compiler(const Project& project) {
+  if (!project.compiler.empty()) return project.compiler;
+  return std::ranges::any_of(project.sources, is_cxx) ? "c++" : "cc";
+}
+
+bool is_cxx(const SourceFile& source) { return source.path.extension() != ".c"; }
+
+const HostDialect& HostDialects::of(const SourceFile& source) {
+  const std::vector<std::string> flags = dialect_flags(source);
+  if (const auto found = known_.find(flags); found != known_.end()) return found->second;
+  const std::string assembly = ask_compiler(compiler_, flags, {"-w", "-S", "-o", "-", "-"},
+                                            "double f(double a, double b, double c) { return a * b + c; }\n")
+                                   .output;
+  const CompilerAnswer setup = ask_compiler(compiler_, flags, {"-E", "-dM", "-v", "-"}, "");
+  return known_[flags] = {.macros = parse_macros(setup.output),
+                          .system_includes = parse_search_list(setup.messages),
+                          .fuses = assembly.find("madd") != std::string::npos};
+}
+
+}  // namespace clocl::frontends::c

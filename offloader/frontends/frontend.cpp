@@ -1,0 +1,1 @@
+#include "offloader/frontends/frontend.h"
