@@ -58,6 +58,7 @@ void each_field(Is<ArrayUse> auto& s, auto field) {
   field("name", s.name);
   field("element", s.element);
   field("record", s.record);
+  field("record_size", s.record_size);
   field("touched", s.touched);
   field("exact", s.exact);
   field("writes", s.writes);

@@ -33,7 +33,8 @@ struct Span {
 struct ArrayUse {
   std::string name;
   ir::Type element = ir::Type::F64;
-  int record = -1;  // as in ir::Array. Any other two arrays must not overlap where one of them is written.
+  int record = -1;          // as in ir::Array. Any other two arrays must not overlap where one of them is written.
+  int64_t record_size = 0;  // in bytes, if known: lets a check compare each field in its own type
 
   // Absent: the indices depend on data, and may reach anywhere in the object that the address points into.
   std::optional<Span> touched;
