@@ -1,0 +1,25 @@
+# core/ knows nothing of any language; c/ binds it to C and C++ programs.
+clocl_library(clocl_support_core
+  SOURCES core/binding.cpp core/comparison.cpp core/device.cpp core/interval_set.cpp core/loop_timer.cpp
+          core/mirror.cpp core/mirror_table.cpp core/nest.cpp core/program.cpp core/refusal.cpp core/runtime.cpp
+          core/settings.cpp core/startup.cpp core/survey.cpp core/thread.cpp
+  LINK clocl_launch clocl_client Threads::Threads)
+target_compile_definitions(clocl_support_core PUBLIC CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+
+configure_file(include/clocl/offload.h ${PROJECT_BINARY_DIR}/include/clocl/offload.h COPYONLY)
+
+add_library(clocl_offload SHARED c/exit.cpp c/heap_index.cpp c/nests.cpp c/notices.cpp c/process_memory.cpp c/start.cpp)
+target_include_directories(clocl_offload PUBLIC include)
+target_link_libraries(clocl_offload PRIVATE clocl_support_core)
+target_link_options(clocl_offload PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map
+                    -Wl,-Bsymbolic-functions -Wl,-z,nodelete)
+set_target_properties(clocl_offload PROPERTIES OUTPUT_NAME clocl-offload
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
+
+add_library(clocl_heap STATIC c/interpose_heap.c)
+target_link_libraries(clocl_heap PRIVATE clocl_conventions PUBLIC clocl_offload)
+target_link_options(clocl_heap INTERFACE -Wl,--undefined=clocl_executable)
+set_target_properties(clocl_heap PROPERTIES OUTPUT_NAME clocl-heap ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+install(TARGETS clocl_offload clocl_heap LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
+install(FILES include/clocl/offload.h DESTINATION include/clocl)

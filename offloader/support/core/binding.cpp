@@ -1,0 +1,184 @@
+#include "offloader/support/core/binding.h"
+
+#include <cstring>
+#include <set>
+
+namespace clocl::support {
+namespace {
+
+constexpr size_t kWidestElement = 8;
+constexpr size_t kPackedRowAlignment = 64;
+
+size_t round_up_to(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+// Completes `binding` from its shifts. False unless each level's rows are a whole number of elements apart, equally.
+bool lay_out_rows(const Footprint& footprint, size_t element, Binding& binding) {
+  const std::vector<Row>& rows = footprint.rows;
+  const auto offset_of = [&](size_t row) { return static_cast<int64_t>(rows[row].address + binding.shifts[row]); };
+  binding.strides.assign(footprint.levels.size(), 0);
+  binding.origin = offset_of(0);
+  size_t block = 1;  // rows for each index of the level
+  for (size_t level = footprint.levels.size(); level-- > 0;) {
+    const size_t count = footprint.levels[level].count;
+    const int64_t stride = count > 1 ? offset_of(block) - offset_of(0) : 0;
+    if (stride % static_cast<int64_t>(element) != 0) return false;
+    for (size_t start = 0; start < rows.size(); start += block * count) {
+      for (size_t row = start + block; row < start + block * count; row += block) {
+        if (offset_of(row) - offset_of(row - block) != stride) return false;
+      }
+    }
+    binding.strides[level] = stride;
+    binding.origin -= footprint.levels[level].first * stride;
+    block *= count;
+  }
+  binding.touched = binding.written = {};
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (!rows[row].touched.empty()) binding.touched = binding.touched | rows[row].touched.shifted(binding.shifts[row]);
+    if (!rows[row].written.empty()) binding.written = binding.written | rows[row].written.shifted(binding.shifts[row]);
+  }
+  return true;
+}
+
+bool in_one_object(const Footprint& footprint) {
+  const Range object = footprint.rows[0].object;
+  return !object.empty() && std::ranges::all_of(footprint.rows, [&](const Row& row) { return row.object == object; });
+}
+
+// Whether kernels can use the rows as they lie in the host's memory.
+bool strided_on_host(const Footprint& footprint, size_t element) {
+  Binding trial;
+  trial.shifts.resize(footprint.rows.size());
+  return in_one_object(footprint) && lay_out_rows(footprint, element, trial);
+}
+
+}  // namespace
+
+void Binding::release() {
+  mirror = nullptr;
+  temporary.reset();
+  backup.reset();
+  touched = written = {};
+  origin = 0;
+  strides.clear();
+}
+
+bool Binder::bind(const launch::ArrayUse& use, const Footprint& footprint, Binding& binding) const {
+  if (footprint.rows.empty()) return true;
+  const size_t element = ir::size_of(use.element);
+  if (keep_ && (bind_resident(footprint, element, binding) ||
+                (make_resident(footprint, element) && bind_resident(footprint, element, binding)))) {
+    return true;
+  }
+  return bind_temporary(use, footprint, binding);
+}
+
+bool Binder::bind_resident(const Footprint& footprint, size_t element, Binding& binding) const {
+  binding.shifts.clear();
+  MirrorTable::Location at = mirrors_.find(footprint.rows[0].object, device_);
+  Mirror* const mirror = at.mirror;
+  if (mirror == nullptr) return false;
+  const std::vector<Piece>& pieces = mirror->pieces();
+  for (const Row& row : footprint.rows) {
+    const auto holds_row = [&](size_t piece) { return !row.object.empty() && pieces[piece].host.contains(row.object); };
+    if (at.piece + 1 < pieces.size() && holds_row(at.piece + 1)) ++at.piece;
+    if (!holds_row(at.piece)) at = mirrors_.find(row.object, device_);
+    if (at.mirror != mirror) return false;
+    binding.shifts.push_back(pieces[at.piece].shift());
+  }
+  if (!lay_out_rows(footprint, element, binding)) return false;
+  mirrors_.pin(*mirror);
+  binding.mirror = mirror;
+  return true;
+}
+
+// The rows, with the neighbours in a single table that look like them. Nests use different parts of one table, and
+// would otherwise undo each other's packing. Empty unless each row has an object to itself.
+std::vector<Row> Binder::whole_table(const Footprint& footprint) const {
+  std::set<uintptr_t> taken;
+  for (const Row& row : footprint.rows) {
+    if (row.object.empty() || !taken.insert(row.object.begin).second) return {};
+  }
+  if (footprint.levels.size() != 1) return footprint.rows;
+
+  const Row& model = footprint.rows[0];
+  const uintptr_t first_entry = footprint.address + footprint.levels[0].first * sizeof(void*);
+  const Range table = objects_.object_at(first_entry);
+  std::vector<Row> rows;
+  const auto extend = [&](uintptr_t entry, intptr_t step) {
+    for (Range bytes{entry, entry + sizeof(void*)}; table.contains(bytes); bytes = bytes.shifted(step)) {
+      Row row;
+      std::memcpy(&row.address, bytes.data(), sizeof row.address);
+      row.object = objects_.object_at(model.object.begin - model.address + row.address);
+      if (row.object != model.object.shifted(row.address - model.address) || !taken.insert(row.object.begin).second) {
+        break;
+      }
+      rows.push_back(row);
+    }
+  };
+  extend(first_entry - sizeof(void*), -intptr_t{sizeof(void*)});
+  std::ranges::reverse(rows);
+  rows.insert(rows.end(), footprint.rows.begin(), footprint.rows.end());
+  extend(first_entry + footprint.rows.size() * sizeof(void*), sizeof(void*));
+  return rows;
+}
+
+bool Binder::make_resident(const Footprint& footprint, size_t element) const {
+  const bool strided = footprint.rows.size() > 1 && strided_on_host(footprint, element);
+  const std::vector<Row> rows = strided ? std::vector{footprint.rows[0]} : whole_table(footprint);
+  if (rows.empty() || !std::ranges::all_of(rows, [&](const Row& row) { return mirrors_.vacate(row.object); })) {
+    return false;
+  }
+  std::optional<Mirror> mirror = rows.size() == 1 ? mirror_of(rows[0].object, share_) : pack(rows, &Row::object);
+  if (!mirror) return false;
+  for (const Row& row : rows) objects_.watch(row.object);
+  mirrors_.insert(std::move(*mirror));
+  return true;
+}
+
+bool Binder::bind_temporary(const launch::ArrayUse& use, const Footprint& footprint, Binding& binding) const {
+  const size_t element = ir::size_of(use.element);
+  const bool packed = footprint.rows.size() > 1;
+  for (const Row& row : footprint.rows) mirrors_.yield(row.touched, Access::Read);
+  // Buffers must not share the same memory, as those of a record's fields or of a resident object would.
+  const bool share = share_ && use.record < 0 && !(keep_ && in_one_object(footprint));
+  std::optional<Mirror> mirror = packed ? pack(footprint.rows, &Row::touched) : mirror_of(footprint.touched, share);
+  if (!mirror) return false;
+  binding.mirror = &binding.temporary.emplace(std::move(*mirror));
+  binding.shifts.clear();
+  for (const Piece& piece : binding.mirror->pieces()) binding.shifts.push_back(piece.shift());
+  return lay_out_rows(footprint, element, binding);
+}
+
+std::optional<Mirror> Binder::mirror_of(Range host, bool share) const {
+  // A small object is cheaper to copy than to wait for.
+  const bool in_place = share && device_.shares_memory() && host.size() > Device::kSmallTransfer;
+  const size_t offset = in_place ? 0 : host.begin % kWidestElement;
+  Buffer buffer = in_place ? device_.share(host) : mirrors_.allocate(device_, offset + host.size());
+  if (!buffer) return std::nullopt;
+  return Mirror(device_, std::move(buffer), {{host, offset}});
+}
+
+// Places that part of each row so that their elements 0 are equally far apart.
+std::optional<Mirror> Binder::pack(std::span<const Row> rows, Range Row::*part) const {
+  int64_t lowest = INT64_MAX;
+  int64_t highest = INT64_MIN;
+  for (const Row& row : rows) {
+    lowest = std::min(lowest, static_cast<int64_t>((row.*part).begin - row.address));
+    highest = std::max(highest, static_cast<int64_t>((row.*part).end - row.address));
+  }
+  lowest &= -int64_t{kWidestElement};
+  const size_t width = highest - lowest;
+  const size_t pitch = round_up_to(width, width > kPackedRowAlignment ? kPackedRowAlignment : kWidestElement);
+  size_t size = 0;
+  if (__builtin_mul_overflow(pitch, rows.size(), &size)) return std::nullopt;
+  Buffer buffer = mirrors_.allocate(device_, size);
+  if (!buffer) return std::nullopt;
+
+  std::vector<Piece> pieces;
+  for (const Row& row : rows) {
+    pieces.push_back({row.*part, pieces.size() * pitch + ((row.*part).begin - row.address - lowest)});
+  }
+  return Mirror(device_, std::move(buffer), std::move(pieces));
+}
+
+}  // namespace clocl::support

@@ -1,0 +1,118 @@
+// One device with its in-order queue. A call that fails throws client::Error.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "icd/client/connection.h"
+#include "offloader/support/core/interval_set.h"
+#include "offloader/support/core/settings.h"
+
+namespace clocl::support {
+
+class Device;
+
+struct Allocation {
+  cl_mem memory = nullptr;
+  size_t capacity = 0;
+  uint64_t serial = 0;  // unlike a handle, never used twice
+  bool shared = false;  // it is the program's own memory
+};
+
+struct ReturnToDevice {
+  Device* device = nullptr;
+  void operator()(Allocation* allocation) const;
+};
+using Buffer = std::unique_ptr<Allocation, ReturnToDevice>;
+
+// Lives as long as the process. Apart from prepare() and the constant members, calls must not overlap.
+class Device {
+ public:
+  // A position in the queue.
+  using Ticket = uint64_t;
+  // Up to this size, write() takes a copy of its source at once.
+  static constexpr size_t kSmallTransfer = 4096;
+
+  Device(const client::Connection& api, cl_device_id id, const Settings& settings);
+  // Pays for what the first commands would otherwise pay for. If that fails, they report it.
+  void prepare() const;
+
+  const client::Connection& api() const { return api_; }
+  cl_device_id id() const { return id_; }
+  cl_context context() const { return context_; }
+  bool shares_memory() const { return shares_memory_; }
+
+  bool could_hold(size_t size) const { return size <= largest_buffer_ && size <= memory_limit_; }
+  // From the pool if possible. Null when the device is full.
+  Buffer allocate(size_t size);
+  Buffer share(Range host);
+
+  // Returns the ticket until which `source` must stay as it is.
+  Ticket write(const Allocation& buffer, Range range, const void* source);
+  void read(const Allocation& buffer, Range range, void* destination);
+  // Hand a shared buffer's bytes over, in place. Only the second one waits.
+  void publish(const Allocation& buffer, Range range);
+  void collect(const Allocation& buffer, Range range);
+  void copy(const Allocation& source, Range range, const Allocation& destination, size_t offset);
+  void clear(const Allocation& buffer, size_t size);
+  void launch(cl_kernel kernel, std::span<const size_t> global, const size_t* local);
+
+  Ticket latest() const { return issued_; }
+  bool busy() const { return completed_ != issued_; }
+  void wait(Ticket ticket);
+  void finish() { wait(issued_); }
+
+  // After an error nothing new is started here.
+  bool failed() const { return failed_; }
+  // Returns whether all that was in the queue succeeded.
+  bool give_up();
+
+  int64_t launches() const { return launches_; }
+
+  // Of the program's arrays; those who move them keep count.
+  struct Traffic {
+    int64_t to_device = 0;
+    int64_t to_host = 0;
+  };
+  Traffic& traffic() { return traffic_; }
+
+ private:
+  friend ReturnToDevice;
+
+  Buffer create(cl_mem_flags flags, size_t size, void* host);
+  void map_and_unmap(const Allocation& buffer, Range range, cl_map_flags flags);
+  void issued(cl_int status, const char* call);
+  void check_queue(cl_int status, const char* call);
+  void drained();
+  void pace();
+
+  const client::Connection& api_;
+  const Settings& settings_;
+  cl_device_id id_;
+  cl_context context_ = nullptr;
+  cl_command_queue queue_ = nullptr;
+  bool shares_memory_;
+  bool failed_ = false;
+  bool queue_failed_ = false;  // some command that was accepted may not have been carried out
+
+  size_t largest_buffer_;
+  size_t memory_limit_;
+  size_t allocated_ = 0;
+  uint64_t last_serial_ = 0;
+  std::multimap<size_t, Allocation> pool_;  // by capacity
+
+  std::vector<std::byte> small_sources_;  // of the writes in the queue
+  size_t small_sources_used_ = 0;
+
+  Ticket issued_ = 0;
+  Ticket flushed_ = 0;
+  Ticket completed_ = 0;
+  cl_event milestone_ = nullptr;
+
+  int64_t launches_ = 0;
+  Traffic traffic_;
+};
+
+}  // namespace clocl::support

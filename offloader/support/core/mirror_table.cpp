@@ -1,0 +1,128 @@
+#include "offloader/support/core/mirror_table.h"
+
+namespace clocl::support {
+
+const MirrorTable::Entry* MirrorTable::first_in(Range host) const {
+  const auto next = entries_.upper_bound(host.begin);
+  return next != entries_.end() && next->second.host.overlaps(host) ? &next->second : nullptr;
+}
+
+bool MirrorTable::newer_on_device(Range host) const {
+  for (const Entry* entry = first_in(host); entry != nullptr; entry = first_in({entry->host.end, host.end})) {
+    if (entry->resident->mirror.newer_on_device((entry->host & host).shifted(entry->place().shift()))) return true;
+  }
+  return false;
+}
+
+bool MirrorTable::holds_only_copy(const Device& device) const {
+  return std::ranges::any_of(residents_, [&](const Resident& resident) {
+    return &resident.mirror.device() == &device && resident.mirror.newer_on_device(kEverywhere);
+  });
+}
+
+MirrorTable::Location MirrorTable::find(Range object, const Device& device) const {
+  const Entry* entry = first_in(object);
+  if (entry == nullptr || !entry->host.contains(object) || &entry->resident->mirror.device() != &device) return {};
+  return {&entry->resident->mirror, entry->piece};
+}
+
+bool MirrorTable::vacate(Range object) {
+  while (const Entry* entry = first_in(object)) {
+    if (entry->resident->mirror.pinned_for(run_)) return false;
+    evict(entry->resident);
+  }
+  return true;
+}
+
+Mirror& MirrorTable::insert(Mirror mirror) {
+  const size_t count = mirror.pieces().size();
+  const auto resident = residents_.insert(residents_.end(), {std::move(mirror), count});
+  for (size_t piece = 0; piece < count; ++piece) {
+    const Range host = resident->mirror.pieces()[piece].host;
+    entries_.emplace(host.end, Entry{host, resident, piece});
+  }
+  return resident->mirror;
+}
+
+Buffer MirrorTable::allocate(Device& device, size_t size) {
+  if (!device.could_hold(size)) return nullptr;
+  for (;;) {
+    if (Buffer buffer = device.allocate(size)) return buffer;
+    auto oldest = residents_.end();
+    for (auto resident = residents_.begin(); resident != residents_.end(); ++resident) {
+      const Mirror& mirror = resident->mirror;
+      if (&mirror.device() != &device || mirror.buffer().shared || mirror.pinned_for(run_)) continue;
+      if (oldest == residents_.end() || mirror.last_run() < oldest->mirror.last_run()) oldest = resident;
+    }
+    if (oldest == residents_.end()) return nullptr;
+    evict(oldest);
+  }
+}
+
+// `entry` is a copy because the original may be dropped.
+Range MirrorTable::yield_part(Entry entry, Range host, Access access) {
+  Mirror& mirror = entry.resident->mirror;
+  const Piece piece = entry.place();
+  const Range ready = mirror.yield(host.shifted(piece.shift()), access) & piece.in_buffer();
+  if (mirror.holds_nothing() && !mirror.pinned_for(run_)) drop(entry.resident);
+  return ready.shifted(-piece.shift());
+}
+
+Range MirrorTable::yield(Range host, Access access) {
+  if (host.empty()) return {};
+  if (first_in(host) == nullptr) {
+    const auto next = entries_.upper_bound(host.begin);
+    return {next == entries_.begin() ? 0 : std::prev(next)->first,
+            next == entries_.end() ? kEverywhere.end : next->second.host.begin};
+  }
+  Range ready = host;
+  while (const Entry* entry = first_in(host)) {
+    const Range part = entry->host & host;
+    ready = ready | yield_part(*entry, part, access);
+    host.begin = part.end;
+  }
+  return ready;
+}
+
+void MirrorTable::yield_objects(Range host, Access access) {
+  if (host == kEverywhere) {  // packed rows come in one transfer
+    for (auto resident = residents_.begin(); resident != residents_.end();) {
+      const auto current = resident++;
+      current->mirror.yield(kEverywhere, access);
+      if (current->mirror.holds_nothing()) drop(current);
+    }
+    return;
+  }
+  while (const Entry* entry = first_in(host)) {
+    host.begin = entry->host.end;
+    yield_part(*entry, entry->host, access);
+  }
+}
+
+void MirrorTable::forget(Range host) {
+  while (const Entry* found = first_in(host)) {
+    const Entry entry = *found;
+    if (!host.contains(entry.host)) {
+      evict(entry.resident);
+      continue;
+    }
+    entry.resident->mirror.forget_piece(entry.piece);
+    entries_.erase(entry.host.end);
+    if (--entry.resident->live_pieces == 0) drop(entry.resident);
+  }
+}
+
+void MirrorTable::evict(Residents::iterator resident) {
+  resident->mirror.yield(kEverywhere, Access::Write);
+  drop(resident);
+}
+
+void MirrorTable::drop(Residents::iterator resident) {
+  resident->mirror.settle();
+  for (const Piece& piece : resident->mirror.pieces()) {
+    if (!piece.host.empty()) entries_.erase(piece.host.end);
+  }
+  residents_.erase(resident);
+}
+
+}  // namespace clocl::support

@@ -1,0 +1,66 @@
+// The host objects that have a copy on a device. It does not know where objects come from.
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "offloader/support/core/mirror.h"
+
+namespace clocl::support {
+
+// An object is in one mirror at most. Calls must not overlap.
+class MirrorTable {
+ public:
+  struct Location {
+    Mirror* mirror = nullptr;
+    size_t piece = 0;
+  };
+
+  bool empty() const { return residents_.empty(); }
+  bool newer_on_device(Range host) const;
+  bool holds_only_copy(const Device& device) const;
+
+  // Keeps a mirror from being evicted or dropped until unpin_all().
+  void pin(Mirror& mirror) const { mirror.pin_for(run_); }
+  void unpin_all() { ++run_; }
+
+  // Where `object` is as a whole on `device`, if it is.
+  Location find(Range object, const Device& device) const;
+  // Brings home and drops the mirrors that hold any of `object`. False if one of them is pinned.
+  bool vacate(Range object);
+  // Its pieces must have been vacated.
+  Mirror& insert(Mirror mirror);
+  // Evicts the mirrors that were used longest ago until there is room. Null if that is not enough.
+  Buffer allocate(Device& device, size_t size);
+
+  // Before the host uses these bytes. Returns a range around them that needs no such notice until the next run.
+  Range yield(Range host, Access access);
+  // The same for each object that `host` meets, as a whole.
+  void yield_objects(Range host, Access access);
+  // The objects in `host` end: nothing of them is downloaded.
+  void forget(Range host);
+
+ private:
+  struct Resident {
+    Mirror mirror;
+    size_t live_pieces;
+  };
+  using Residents = std::list<Resident>;
+  struct Entry {
+    Range host;
+    Residents::iterator resident;
+    size_t piece;
+    const Piece& place() const { return resident->mirror.pieces()[piece]; }
+  };
+
+  const Entry* first_in(Range host) const;
+  Range yield_part(Entry entry, Range host, Access access);
+  void evict(Residents::iterator resident);
+  void drop(Residents::iterator resident);
+
+  Residents residents_;
+  std::map<uintptr_t, Entry> entries_;  // by the end of their host range
+  uint64_t run_ = 1;
+};
+
+}  // namespace clocl::support

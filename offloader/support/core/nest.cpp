@@ -1,0 +1,289 @@
+#include "offloader/support/core/nest.h"
+
+#include <bit>
+#include <cfenv>
+#include <cstring>
+
+namespace clocl::support {
+namespace {
+
+constexpr int64_t kRunsAlwaysChecked = 3;
+
+// Stores only the bytes that differ, since the others may be another thread's or another field's.
+void store_changes(const std::byte* before, const std::byte* after, Range host) {
+  constexpr size_t kBlock = 64;
+  for (size_t block = 0; block < host.size(); block += kBlock) {
+    const size_t end = std::min(block + kBlock, host.size());
+    if (std::memcmp(before + block, after + block, end - block) == 0) continue;
+    for (size_t byte = block; byte < end; ++byte) {
+      if (before[byte] != after[byte]) host.data()[byte] = after[byte];
+    }
+  }
+}
+
+}  // namespace
+
+Nest::Nest(std::string id, launch::PlacedNest placed, const Environment& environment)
+    : id_(std::move(id)),
+      placed_(std::move(placed)),
+      routine_(placed_.routine),
+      environment_(environment),
+      reads_state_(routine_.state_cells > 0 &&
+                   (routine_.fault_cell >= 0 || std::ranges::any_of(routine_.inputs, &launch::Scalar::output))),
+      survey_(routine_, environment.objects, environment.mirrors),
+      state_(routine_.state_cells) {
+  frame_.inputs.resize(routine_.inputs.size());
+  frame_.slots.resize(std::max<size_t>(routine_.slot_count, routine_.inputs.size()));
+  frame_.arrays.resize(routine_.arrays.size());
+  frame_.scratch.resize(routine_.scratch.size());
+  frame_.scratch_sizes.resize(routine_.scratch.size());
+}
+
+void Nest::set_program(std::unique_ptr<Program> program) {
+  program_ = std::move(program);
+  started_.store(true, std::memory_order_release);
+  started_.notify_all();
+}
+
+Device* Nest::device() const {
+  started_.wait(false, std::memory_order_acquire);
+  return program_ ? &program_->device() : nullptr;
+}
+
+Refusal Nest::run(Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
+                  std::unique_ptr<Comparison>& comparison) {
+  const int64_t number = statistics_.device_runs + 1;
+  const bool sampled = environment_.settings.check &&
+                       (number <= kRunsAlwaysChecked || std::has_single_bit(static_cast<uint64_t>(number)));
+  stage_ = Stage::Preparing;
+  if (const Refusal refusal = admit(values, addresses, probes, sampled)) return refusal;
+
+  auto results = sampled ? std::make_unique<Comparison>(routine_, environment_.settings) : nullptr;
+  const Refusal refusal = execute(values, results.get());
+  release();
+  if (refusal) return refusal;
+  ++statistics_.device_runs;
+  comparison = std::move(results);
+  return {};
+}
+
+// Everything that can be decided without the device comes before waiting for it.
+Refusal Nest::admit(const Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
+                    bool sampled) {
+  if (std::fegetround() != FE_TONEAREST) return {Refusal::Kind::Rounding};
+  for (size_t index = 0; index < routine_.inputs.size(); ++index) {
+    const ir::Type type = routine_.inputs[index].type;
+    frame_.inputs[index] = type == ir::Type::F32 ? widen(values[index], ir::Type::U32) : values[index];
+    frame_.slots[index] = ir::is_float(type) ? 0 : values[index];
+  }
+  for (size_t index = 0; index < routine_.guards.size(); ++index) {
+    if (launch::evaluate(routine_.guards[index].condition, frame_.slots).value_or(0) == 0) {
+      return {Refusal::Kind::Guard, index};
+    }
+  }
+  if (const Refusal refusal = survey_.take(frame_.slots, addresses, probes)) return refusal;
+  if (placed_.follows_data && !sampled && !survey_.any_newer_on_device()) return {Refusal::Kind::DataOnHost};
+  if (device() == nullptr || device()->failed()) return {Refusal::Kind::NoDevice};
+  return {};
+}
+
+Refusal Nest::execute(Cell* values, Comparison* comparison) {
+  Device& device = program_->device();
+  if (!bind_arrays(routine_.fault_cell >= 0 || comparison != nullptr) || !reserve_scratch()) {
+    return {Refusal::Kind::DeviceFull};
+  }
+  send_inputs();
+
+  launches_before_ = device.launches();
+  stage_ = Stage::Running;
+  program_->enqueue(frame_);
+  statistics_.launches += device.launches() - launches_before_;
+  for (const Binding& array : frame_.arrays) {
+    if (array.mirror != nullptr) array.mirror->used_by_kernels();
+  }
+
+  if (reads_state_) device.read(*frame_.state, {0, state_.size() * sizeof(Cell)}, state_.data());
+  if (routine_.fault_cell >= 0 && state_[routine_.fault_cell] != 0) {
+    undo();
+    return {Refusal::Kind::Fault};
+  }
+  if (comparison == nullptr) {
+    commit();
+    take_outputs(values);
+    return {};
+  }
+  for (size_t index = 0; index < frame_.arrays.size(); ++index) {
+    const Binding& array = frame_.arrays[index];
+    if (array.written.empty()) continue;
+    comparison->keep_array(index, survey_.footprints()[index], array,
+                           read_bytes(array.mirror->buffer(), array.written));
+  }
+  undo();
+  take_outputs(values);
+  comparison->keep_outputs({values, values + routine_.inputs.size()});
+  return {};
+}
+
+// Whether only the bytes that changed may be written back.
+bool Nest::merges(size_t array) const {
+  const Binding& binding = frame_.arrays[array];
+  return binding.temporary && !binding.mirror->buffer().shared && !survey_.footprints()[array].overwritten &&
+         (environment_.copy_back || routine_.arrays[array].record >= 0);
+}
+
+bool Nest::bind_arrays(bool undoable) {
+  Device& device = program_->device();
+  // Undoing in place would also put back what other threads wrote in between.
+  const Binder binder(device, environment_.mirrors, environment_.objects, !environment_.copy_back,
+                      !(environment_.copy_back && undoable));
+  // Tables first: a plain pointer to one of their rows then finds it packed.
+  for (const bool tables : {true, false}) {
+    for (size_t index = 0; index < frame_.arrays.size(); ++index) {
+      const launch::ArrayUse& use = routine_.arrays[index];
+      if (use.rows.empty() != tables && !binder.bind(use, survey_.footprints()[index], frame_.arrays[index])) {
+        return false;
+      }
+    }
+  }
+  for (size_t index = 0; index < frame_.arrays.size(); ++index) {
+    const launch::ArrayUse& use = routine_.arrays[index];
+    Binding& array = frame_.arrays[index];
+    const auto element = static_cast<int64_t>(ir::size_of(use.element));
+    const auto index_at = [&](size_t offset) { return (static_cast<int64_t>(offset) - array.origin) / element; };
+    for (size_t level = 0; level < use.rows.size(); ++level) {
+      frame_.slots[use.row_stride_slots[level]] = level < array.strides.size() ? array.strides[level] / element : 0;
+    }
+    if (use.first_slot >= 0) frame_.slots[use.first_slot] = index_at(array.touched.begin);
+    if (use.last_slot >= 0) frame_.slots[use.last_slot] = index_at(array.touched.end) - 1;
+    if (array.written.empty() || !(undoable || merges(index))) continue;
+    array.backup = environment_.mirrors.allocate(device, array.written.size());
+    if (!array.backup) return false;
+  }
+  return true;
+}
+
+// A nest keeps these buffers from run to run.
+bool Nest::reserve_scratch() {
+  const auto reserve = [&](Buffer& buffer, size_t size) {
+    if (buffer && buffer->capacity >= size) return true;
+    buffer.reset();
+    buffer = environment_.mirrors.allocate(program_->device(), size);
+    return buffer != nullptr;
+  };
+  for (size_t index = 0; index < routine_.scratch.size(); ++index) {
+    const auto size = launch::evaluate(routine_.scratch[index], frame_.slots);
+    frame_.scratch_sizes[index] = std::max<int64_t>(size.value_or(0), 0);
+    if (!size || !reserve(frame_.scratch[index], frame_.scratch_sizes[index])) return false;
+  }
+  return state_.empty() || reserve(frame_.state, state_.size() * sizeof(Cell));
+}
+
+void Nest::send_inputs() {
+  Device& device = program_->device();
+  for (size_t index = 0; index < frame_.arrays.size(); ++index) {
+    const Binding& array = frame_.arrays[index];
+    if (array.mirror == nullptr) continue;
+    // Undoing must leave shared memory as the host had it.
+    const bool restored_to_host = array.backup && array.mirror->buffer().shared;
+    if (!survey_.footprints()[index].overwritten || restored_to_host) array.mirror->upload(array.touched);
+    if (array.backup) device.copy(array.mirror->buffer(), array.written, *array.backup, 0);
+  }
+  if (state_.empty()) return;
+  for (size_t cell = 0; cell < state_.size(); ++cell) {
+    state_[cell] = cell < frame_.inputs.size() ? frame_.inputs[cell] : 0;
+  }
+  device.wait(device.write(*frame_.state, {0, state_.size() * sizeof(Cell)}, state_.data()));
+}
+
+void Nest::take_outputs(Cell* values) const {
+  for (size_t index = 0; index < std::min(routine_.inputs.size(), state_.size()); ++index) {
+    if (routine_.inputs[index].output) values[index] = widen(state_[index], routine_.inputs[index].type);
+  }
+}
+
+std::vector<std::byte> Nest::read_bytes(const Allocation& buffer, Range range) const {
+  std::vector<std::byte> bytes(range.size());
+  program_->device().read(buffer, range, bytes.data());
+  return bytes;
+}
+
+void Nest::undo() {
+  Device& device = program_->device();
+  for (const Binding& array : frame_.arrays) {
+    if (!array.backup) continue;
+    device.copy(*array.backup, {0, array.written.size()}, array.mirror->buffer(), array.written.begin);
+  }
+  device.finish();
+}
+
+void Nest::commit() {
+  bool any_temporary = false;
+  for (const Binding& array : frame_.arrays) any_temporary |= array.temporary && !array.written.empty();
+  // An error then shows while the host still has its data.
+  if (any_temporary || environment_.copy_back) program_->device().finish();
+
+  stage_ = Stage::WritingBack;
+  for (const Binding& array : frame_.arrays) {
+    if (!array.written.empty()) array.mirror->written_by_kernels(array.written);
+  }
+  for (size_t index = 0; index < frame_.arrays.size(); ++index) {
+    if (frame_.arrays[index].temporary && !frame_.arrays[index].written.empty()) write_back(index);
+  }
+}
+
+void Nest::write_back(size_t array) {
+  const Binding& binding = frame_.arrays[array];
+  const std::vector<Row>& rows = survey_.footprints()[array].rows;
+  for (const Row& row : rows) environment_.mirrors.yield(row.touched, Access::Write);
+  if (!merges(array)) {
+    binding.mirror->yield(binding.written, Access::Read);
+    return;
+  }
+  const std::vector<std::byte> before = read_bytes(*binding.backup, {0, binding.written.size()});
+  const std::vector<std::byte> after = read_bytes(binding.mirror->buffer(), binding.written);
+  program_->device().traffic().to_host += static_cast<int64_t>(before.size() + after.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (rows[row].written.empty()) continue;
+    const size_t position = rows[row].written.begin + binding.shifts[row] - binding.written.begin;
+    store_changes(&before[position], &after[position], rows[row].written);
+  }
+}
+
+void Nest::release() {
+  for (Binding& array : frame_.arrays) {
+    if (array.temporary) array.temporary->settle();
+  }
+  for (Binding& array : frame_.arrays) array.release();
+  environment_.mirrors.unpin_all();
+}
+
+bool Nest::abandon_run() {
+  bool intact = stage_ != Stage::WritingBack;
+  if (stage_ == Stage::Running && program_->device().launches() != launches_before_) {
+    for (const Binding& array : frame_.arrays) {
+      if (array.written.empty()) continue;
+      intact = intact && !array.mirror->buffer().shared && !array.mirror->newer_on_device(array.written);
+      array.mirror->discard(array.written);
+    }
+  }
+  release();
+  return intact;
+}
+
+void Nest::count(const Refusal& refusal) {
+  const auto known = std::ranges::find(refusals_, refusal, &std::pair<Refusal, int64_t>::first);
+  if (known != refusals_.end()) {
+    ++known->second;
+    return;
+  }
+  refusals_.emplace_back(refusal, 1);
+  if (environment_.settings.log) say(id_ + " runs on the host: " + describe(refusal, routine_));
+}
+
+launch::NestStatistics Nest::statistics() const {
+  launch::NestStatistics statistics = statistics_;
+  for (const auto& [refusal, count] : refusals_) statistics.fallbacks[describe(refusal, routine_)] += count;
+  return statistics;
+}
+
+}  // namespace clocl::support

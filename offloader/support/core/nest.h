@@ -1,0 +1,79 @@
+// A nest that is placed on a device, and one run of it there.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "offloader/launch/placement.h"
+#include "offloader/launch/statistics.h"
+#include "offloader/support/core/comparison.h"
+
+namespace clocl::support {
+
+// What all nests of a process share.
+struct Environment {
+  const Settings& settings;
+  Objects& objects;
+  MirrorTable& mirrors;
+  bool copy_back = false;  // other threads or signal handlers may use the program's arrays
+};
+
+// Calls must not overlap, except where noted.
+class Nest {
+ public:
+  Nest(std::string id, launch::PlacedNest placed, const Environment& environment);
+
+  const std::string& id() const { return id_; }
+  const launch::PlacedNest& placed() const { return placed_; }
+
+  // Start-up's verdict, from its own thread: null if the nest cannot run.
+  void set_program(std::unique_ptr<Program> program);
+  // These two may be called at any time. The first one waits for start-up.
+  Device* device() const;
+  bool known_unusable() const { return started_.load(std::memory_order_acquire) && !program_; }
+
+  // Runs the nest, and puts its outputs into `values`. A sampled run in check mode sets `comparison` and leaves the
+  // program's memory as it was. Throws client::Error; then call abandon_run().
+  Refusal run(Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
+              std::unique_ptr<Comparison>& comparison);
+  // Whether the data from before the failed run still exists.
+  bool abandon_run();
+
+  void count(const Refusal& refusal);
+  void conclude(const Comparison& comparison, const Cell* outputs) { comparison.conclude(outputs, statistics_); }
+  launch::NestStatistics statistics() const;
+
+ private:
+  Refusal admit(const Cell* values, const volatile void* const* addresses, std::span<const Probe> probes, bool sampled);
+  Refusal execute(Cell* values, Comparison* comparison);
+  bool bind_arrays(bool undoable);
+  bool reserve_scratch();
+  bool merges(size_t array) const;
+  void send_inputs();
+  void take_outputs(Cell* values) const;
+  std::vector<std::byte> read_bytes(const Allocation& buffer, Range range) const;
+  void undo();
+  void commit();
+  void write_back(size_t array);
+  void release();
+
+  std::string id_;
+  launch::PlacedNest placed_;
+  const launch::Routine& routine_;
+  Environment environment_;
+  bool reads_state_;  // the host waits for outputs or for the fault cell
+
+  std::unique_ptr<Program> program_;
+  std::atomic<bool> started_ = false;
+
+  Survey survey_;
+  Frame frame_;
+  std::vector<Cell> state_;
+  int64_t launches_before_ = 0;
+  enum class Stage { Preparing, Running, WritingBack } stage_ = Stage::Preparing;
+
+  launch::NestStatistics statistics_;
+  std::vector<std::pair<Refusal, int64_t>> refusals_;
+};
+
+}  // namespace clocl::support

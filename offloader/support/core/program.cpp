@@ -1,0 +1,130 @@
+#include "offloader/support/core/program.h"
+
+#include <array>
+#include <bit>
+
+namespace clocl::support {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "a Cell holds a narrow integer in its first bytes");
+
+int64_t step_value(const launch::Formula& formula, const Frame& frame) {
+  const auto value = launch::evaluate(formula, frame.slots);
+  if (!value) throw client::Error(CL_INVALID_VALUE, "the size of a launch overflows");
+  return *value;
+}
+
+}  // namespace
+
+Program::Program(Device& device, const launch::Routine& routine) : device_(device), routine_(routine) {
+  const client::Connection& api = device.api();
+  const char* source = routine.source.c_str();
+  cl_int status = CL_SUCCESS;
+  program_ = api->clCreateProgramWithSource(device.context(), 1, &source, nullptr, &status);
+  client::Connection::check(status, "clCreateProgramWithSource");
+  cl_device_id id = device.id();
+  status = api->clBuildProgram(program_, 1, &id, routine.build_options.c_str(), nullptr, nullptr);
+  if (status == CL_BUILD_PROGRAM_FAILURE) throw client::Error(status, "its kernels do not build:\n" + build_log());
+  client::Connection::check(status, "clBuildProgram");
+  steps_ = create_kernels(routine.steps);
+}
+
+std::string Program::build_log() const {
+  const auto get = device_.api()->clGetProgramBuildInfo;
+  size_t size = 0;
+  get(program_, device_.id(), CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::vector<char> log(size + 1);
+  get(program_, device_.id(), CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  return log.data();
+}
+
+// Each step has a kernel object of its own, which keeps its arguments from run to run.
+std::vector<Program::BuiltStep> Program::create_kernels(const std::vector<launch::Step>& steps) const {
+  std::vector<BuiltStep> built;
+  for (const launch::Step& step : steps) {
+    built.push_back({.step = &step, .body = create_kernels(step.body)});
+    if (step.kind != launch::Step::Kind::Launch) continue;
+    cl_int status = CL_SUCCESS;
+    built.back().kernel = device_.api()->clCreateKernel(program_, step.kernel.c_str(), &status);
+    client::Connection::check(status, ("clCreateKernel for " + step.kernel).c_str());
+    built.back().arguments.resize(2 * step.arguments.size());
+  }
+  return built;
+}
+
+void Program::enqueue(std::vector<BuiltStep>& steps, Frame& frame) {
+  for (BuiltStep& built : steps) {
+    const launch::Step& step = *built.step;
+    switch (step.kind) {
+      case launch::Step::Kind::Launch:
+        launch(built, frame);
+        break;
+      case launch::Step::Kind::Loop:
+        for (int64_t index = step_value(step.first, frame), limit = step_value(step.limit, frame); index < limit;
+             ++index) {
+          frame.slots[step.slot] = index;
+          enqueue(built.body, frame);
+        }
+        break;
+      case launch::Step::Kind::Branch:
+        if (step_value(step.first, frame) != 0) enqueue(built.body, frame);
+        break;
+      case launch::Step::Kind::Clear:
+        if (const size_t size = frame.scratch_sizes[step.slot]) device_.clear(*frame.scratch[step.slot], size);
+        break;
+    }
+  }
+}
+
+void Program::launch(BuiltStep& built, const Frame& frame) {
+  const launch::Step& step = *built.step;
+  std::array<size_t, 3> global{};
+  for (size_t dimension = 0; dimension < step.groups.size(); ++dimension) {
+    const int64_t groups = step_value(step.groups[dimension], frame);
+    if (groups <= 0) return;
+    global[dimension] = groups * step.group_size[dimension];
+  }
+  set_arguments(built, frame);
+  device_.launch(built.kernel, std::span(global).first(step.groups.size()), step.group_size.data());
+}
+
+void Program::set_arguments(BuiltStep& built, const Frame& frame) const {
+  cl_uint position = 0;
+  const auto set = [&](int64_t identity, size_t size, const void* bytes) {
+    if (built.arguments[position] != identity) {
+      client::Connection::check(device_.api()->clSetKernelArg(built.kernel, position, size, bytes), "clSetKernelArg");
+      built.arguments[position] = identity;
+    }
+    ++position;
+  };
+  const auto set_cell = [&](Cell cell, ir::Type type) { set(cell, ir::size_of(type), &cell); };
+  const auto set_buffer = [&](const Allocation* buffer) {
+    cl_mem memory = buffer != nullptr ? buffer->memory : nullptr;
+    set(buffer != nullptr ? static_cast<int64_t>(buffer->serial) : 0, sizeof(cl_mem), &memory);
+  };
+
+  for (const launch::Argument& argument : built.step->arguments) {
+    switch (argument.kind) {
+      case launch::Argument::Kind::Array: {
+        const Binding& array = frame.arrays[argument.index];
+        set_buffer(array.mirror != nullptr ? &array.mirror->buffer() : nullptr);
+        set_cell(array.origin, ir::Type::I64);
+        break;
+      }
+      case launch::Argument::Kind::Input:
+        set_cell(frame.inputs[argument.index], routine_.inputs[argument.index].type);
+        break;
+      case launch::Argument::Kind::Integer:
+        set_cell(step_value(argument.formula, frame), argument.type);
+        break;
+      case launch::Argument::Kind::State:
+        set_buffer(frame.state.get());
+        break;
+      case launch::Argument::Kind::Scratch:
+        set_buffer(frame.scratch[argument.index].get());
+        break;
+    }
+  }
+}
+
+}  // namespace clocl::support

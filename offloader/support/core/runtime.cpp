@@ -1,0 +1,160 @@
+#include "offloader/support/core/runtime.h"
+
+#include <sysexits.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <fstream>
+
+#include "offloader/support/core/thread.h"
+
+namespace clocl::support {
+
+Runtime::Runtime(Settings settings, Objects& objects, bool copy_back, int& resident)
+    : settings_(std::move(settings)),
+      environment_{settings_, objects, mirrors_, copy_back},
+      resident_(resident),
+      startup_(settings_, nests_, [this](const std::string& problem) { complain(problem); }) {}
+
+void Runtime::load(const std::function<std::string(const std::string&)>& file) {
+  launch::Placement placement;
+  try {
+    placement = launch::placement_from_json(file("placement.json"));
+    for (auto& [id, nest] : placement.nests) nest.routine.source = file(nest.source_file);
+  } catch (const std::exception& error) {
+    complain(std::string("cannot read the placement: ") + error.what());
+    return;
+  }
+  for (auto& [id, nest] : placement.nests) sites_[id].nest = &nests_.emplace_back(id, std::move(nest), environment_);
+  start_before_main_ = placement.start_before_main;
+}
+
+void Runtime::start_devices() {
+  startup_.begin();
+  if (start_before_main_) startup_.wait();
+}
+
+Site& Runtime::site(const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  return sites_[id];
+}
+
+bool Runtime::run(Nest& nest, Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
+                  std::unique_ptr<Comparison>& comparison) {
+  // A handler sees the arrays as they are before the nest or after it, and cannot jump out of a driver.
+  std::optional<SignalsBlocked> blocked;
+  if (environment_.copy_back) blocked.emplace(true);
+  const std::lock_guard lock(mutex_);
+  const FloatingPointScope floating_point;
+  Refusal refusal{Refusal::Kind::NoDevice};
+  try {
+    refusal = nest.run(values, addresses, probes, comparison);
+  } catch (const std::exception& error) {
+    recover(error.what(), &nest);
+  }
+  if (refusal) nest.count(refusal);
+  epoch_.store(epoch() + 1, std::memory_order_relaxed);
+  publish_residency();
+  return !refusal && !comparison;
+}
+
+void Runtime::count(Nest& nest, const Refusal& refusal) {
+  const std::lock_guard lock(mutex_);
+  nest.count(refusal);
+}
+
+void Runtime::conclude(Nest& nest, const Comparison& comparison, const Cell* outputs) {
+  with_devices([&] {
+    for (const Range range : comparison.ranges()) mirrors_.yield(range, Access::Read);
+    nest.conclude(comparison, outputs);
+  });
+}
+
+template <class Action>
+void Runtime::with_devices(Action action) {
+  const std::lock_guard lock(mutex_);
+  const FloatingPointScope floating_point;
+  try {
+    action();
+  } catch (const std::exception& error) {
+    recover(error.what(), nullptr);  // brings everything home, which is all that any action wants
+  }
+  publish_residency();
+}
+
+Range Runtime::yield(Range host, Access access) {
+  Range ready;
+  with_devices([&] { ready = mirrors_.yield(host, access); });
+  return ready;
+}
+
+void Runtime::yield_objects(Range host, Access access) {
+  with_devices([&] { mirrors_.yield_objects(host, access); });
+}
+
+void Runtime::forget(Range host) {
+  with_devices([&] { mirrors_.forget(host); });
+}
+
+void Runtime::wait() {
+  with_devices([&] {
+    for (const auto& device : startup_.devices()) device->finish();
+  });
+}
+
+// The program goes on without devices if all its data can be had. Once a command in a queue has failed, nothing that
+// its kernels wrote can be trusted.
+void Runtime::recover(const std::string& error, Nest* running) {
+  bool intact = true;
+  try {
+    for (const auto& device : startup_.devices()) {
+      const bool queue_sound = device->give_up();
+      intact = intact && (queue_sound || !mirrors_.holds_only_copy(*device));
+    }
+    if (running != nullptr) intact = running->abandon_run() && intact;
+    if (intact) mirrors_.yield_objects(kEverywhere, Access::Write);
+  } catch (const std::exception&) {
+    intact = false;
+  }
+  if (intact) {
+    complain("the device failed: " + error);
+    return;
+  }
+  std::fflush(nullptr);
+  say("the device failed while it held the only copy of some of the program's data, so the program cannot go on: " +
+      error);
+  _exit(EX_SOFTWARE);
+}
+
+void Runtime::complain(const std::string& problem) {
+  const std::lock_guard lock(problem_mutex_);
+  const bool first = first_problem_.empty();
+  if (first) first_problem_ = problem;
+  if (settings_.log || (first && settings_.statistics_file.empty())) say("running the original loops; " + problem);
+}
+
+void Runtime::publish_residency() {
+  if (environment_.copy_back) return;
+  resident_ = !mirrors_.empty() || std::ranges::any_of(startup_.devices(), &Device::busy) ? 1 : 0;
+}
+
+void Runtime::write_statistics() {
+  if (settings_.statistics_file.empty()) return;
+  const std::scoped_lock lock(mutex_, problem_mutex_);
+  const FloatingPointScope floating_point;
+  launch::Statistics statistics{.device_error = first_problem_, .startup_seconds = startup_.seconds()};
+  for (const auto& device : startup_.devices()) {
+    statistics.bytes_to_device += device->traffic().to_device;
+    statistics.bytes_to_host += device->traffic().to_host;
+  }
+  for (const auto& [id, site] : sites_) {
+    launch::NestStatistics& nest = statistics.nests[id];
+    if (site.nest != nullptr) nest = site.nest->statistics();
+    nest.host_runs = site.timer.runs();
+    nest.host_seconds = site.timer.seconds();
+  }
+  std::ofstream file(settings_.statistics_file);
+  if (!(file << launch::to_json(statistics) << std::flush)) say("cannot write " + settings_.statistics_file);
+}
+
+}  // namespace clocl::support

@@ -1,0 +1,91 @@
+#include "offloader/support/core/startup.h"
+
+#include <chrono>
+#include <system_error>
+
+#include "offloader/support/core/thread.h"
+
+namespace clocl::support {
+
+void Startup::begin() {
+  running_ = true;
+  try {
+    start_thread([this] { run(); }).detach();
+  } catch (const std::system_error& error) {
+    complain_(std::string("cannot start a thread: ") + error.what());
+    for (Nest& nest : nests_) nest.set_program(nullptr);
+    running_ = false;
+  }
+}
+
+std::span<const std::unique_ptr<Device>> Startup::devices() const {
+  if (!opened_.load(std::memory_order_acquire)) return {};
+  return devices_;
+}
+
+void Startup::run() {
+  const auto began = std::chrono::steady_clock::now();
+  const std::vector<Device*> device_of = open_devices();
+  opened_.store(true, std::memory_order_release);
+
+  // One list of jobs: preparing each device, then building each nest.
+  std::atomic<size_t> next_job = 0;
+  const size_t jobs = devices_.size() + nests_.size();
+  const auto work = [&] {
+    for (size_t job = next_job++; job < jobs; job = next_job++) {
+      if (job >= devices_.size()) {
+        build(nests_[job - devices_.size()], device_of[job - devices_.size()]);
+      } else if (!cancelled_) {
+        devices_[job]->prepare();
+      }
+    }
+  };
+  std::vector<std::thread> helpers;
+  try {
+    while (helpers.size() + 1 < std::min<size_t>(jobs, std::thread::hardware_concurrency())) {
+      helpers.push_back(start_thread(work));
+    }
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same jobs
+  }
+  work();
+  for (std::thread& helper : helpers) helper.join();
+
+  seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  running_ = false;
+  running_.notify_all();
+}
+
+// For each nest; null where there is none.
+std::vector<Device*> Startup::open_devices() {
+  std::map<std::string, Device*> by_query;
+  std::vector<Device*> device_of;
+  for (const Nest& nest : nests_) {
+    const auto [entry, is_new] = by_query.try_emplace(nest.placed().device);
+    if (is_new && !cancelled_) entry->second = open(entry->first);
+    device_of.push_back(entry->second);
+  }
+  return device_of;
+}
+
+Device* Startup::open(const std::string& query) try {
+  if (!connection_) connection_.emplace();
+  cl_device_id id = connection_->select(query).at(0);
+  const auto known = std::ranges::find(devices_, id, &Device::id);
+  if (known != devices_.end()) return known->get();
+  return devices_.emplace_back(std::make_unique<Device>(*connection_, id, settings_)).get();
+} catch (const std::exception& error) {
+  complain_(std::string("no usable device: ") + error.what());
+  return nullptr;
+}
+
+void Startup::build(Nest& nest, Device* device) const {
+  std::unique_ptr<Program> program;
+  try {
+    if (device != nullptr && !cancelled_) program = std::make_unique<Program>(*device, nest.placed().routine);
+  } catch (const std::exception& error) {
+    complain_(nest.id() + ": " + error.what());
+  }
+  nest.set_program(std::move(program));
+}
+
+}  // namespace clocl::support

@@ -1,0 +1,48 @@
+// Reaches the platform and builds each nest's kernels, beside the program.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "offloader/support/core/nest.h"
+
+namespace clocl::support {
+
+// Lives as long as the process.
+class Startup {
+ public:
+  // `complain` is told of each failure, on any thread.
+  Startup(const Settings& settings, std::deque<Nest>& nests, std::function<void(const std::string&)> complain)
+      : settings_(settings), nests_(nests), complain_(std::move(complain)) {}
+
+  // Every nest gets a verdict in the end.
+  void begin();
+  // Lets the steps that have begun end, and skips the others.
+  void cancel() { cancelled_ = true; }
+  bool running() const { return running_; }
+  void wait() const { running_.wait(true); }
+  double seconds() const { return seconds_; }
+
+  // Empty while it is still opening them.
+  std::span<const std::unique_ptr<Device>> devices() const;
+
+ private:
+  void run();
+  std::vector<Device*> open_devices();
+  Device* open(const std::string& query);
+  void build(Nest& nest, Device* device) const;
+
+  const Settings& settings_;
+  std::deque<Nest>& nests_;
+  std::function<void(const std::string&)> complain_;
+  std::optional<client::Connection> connection_;
+  std::vector<std::unique_ptr<Device>> devices_;
+  std::atomic<bool> opened_ = false;
+  std::atomic<bool> running_ = false;
+  std::atomic<bool> cancelled_ = false;
+  std::atomic<double> seconds_ = 0;
+};
+
+}  // namespace clocl::support

@@ -1,0 +1,30 @@
+#include "offloader/support/core/thread.h"
+
+#include <pthread.h>
+
+namespace clocl::support {
+
+SignalsBlocked::SignalsBlocked(bool stoppable) {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  // A fault must reach its handler: CPU drivers rely on that for a division by zero in a kernel.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+  for (const int stop : {SIGINT, SIGTERM}) {
+    struct sigaction action {};
+    if (stoppable && sigaction(stop, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) sigdelset(&blocked, stop);
+  }
+  pthread_sigmask(SIG_BLOCK, &blocked, &saved_);
+}
+
+SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
+
+std::thread start_thread(std::function<void()> work) {
+  const SignalsBlocked blocked(false);
+  return std::thread([work = std::move(work)] {
+    in_library = true;
+    std::fesetenv(FE_DFL_ENV);
+    work();
+  });
+}
+
+}  // namespace clocl::support
