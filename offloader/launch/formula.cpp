@@ -15,6 +15,12 @@ bool divide_checked(Formula::Op op, int64_t a, int64_t b, int64_t& result) {
   return true;
 }
 
+bool shift_checked(Formula::Op op, int64_t a, int64_t count, int64_t& result) {
+  if (count < 0 || count > std::numeric_limits<int64_t>::digits) return false;
+  result = op == Formula::Op::Shl ? a << count : a >> count;
+  return op == Formula::Op::Shr || result >> count == a;
+}
+
 bool apply_checked(Formula::Op op, int64_t a, int64_t b, int64_t& result) {
   using enum Formula::Op;
   // clang-format off
@@ -27,6 +33,10 @@ bool apply_checked(Formula::Op op, int64_t a, int64_t b, int64_t& result) {
     case Lt: result = a < b ? 1 : 0; return true;
     case Le: result = a <= b ? 1 : 0; return true;
     case Eq: result = a == b ? 1 : 0; return true;
+    case Shl: case Shr: return shift_checked(op, a, b, result);
+    case BitAnd: result = a & b; return true;
+    case BitOr: result = a | b; return true;
+    case BitXor: result = a ^ b; return true;
     default: return divide_checked(op, a, b, result);
   }
   // clang-format on

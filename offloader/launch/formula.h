@@ -15,6 +15,8 @@ struct Formula {
   enum class Op {
     Constant, Slot,  // `value` is the constant, or the slot's number
     Add, Sub, Mul, Div, Rem, FloorDiv, FloorMod, Min, Max, Lt, Le, Eq,
+    Shl, Shr,        // a product or floored quotient with a power of two; the count is from 0 to 63
+    BitAnd, BitOr, BitXor,
     Select,          // condition, then, otherwise; only the chosen operand is evaluated
   };
   // clang-format on
@@ -27,7 +29,7 @@ struct Formula {
   bool operator==(const Formula&) const = default;
 };
 
-// Nothing on overflow, division by zero or a slot that does not exist.
+// Nothing on overflow, division by zero, a shift count out of range or a slot that does not exist.
 std::optional<int64_t> evaluate(const Formula& formula, std::span<const int64_t> slots);
 
 }  // namespace clocl::launch

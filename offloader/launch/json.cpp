@@ -20,8 +20,9 @@ constexpr int kFormatVersion = 1;
 constexpr int kDeepestJson = 1000;
 constexpr size_t kJsonLineWidth = 120;
 
-constexpr std::array kOpNames{"constant", "slot", "+",   "-", "*",  "/",  "%", "floordiv",
-                              "floormod", "min",  "max", "<", "<=", "==", "?"};
+constexpr std::array kOpNames{"constant", "slot", "+",  "-",  "*",  "/",  "%", "floordiv", "floormod", "min",
+                              "max",      "<",    "<=", "==", "<<", ">>", "&", "|",        "^",        "?"};
+static_assert(kOpNames.size() == static_cast<size_t>(Formula::Op::Select) + 1);
 constexpr std::array kArgumentKindNames{"array", "input", "integer", "state", "scratch"};
 constexpr std::array kStepKindNames{"launch", "loop", "branch", "clear"};
 constexpr auto kTypeNames = [] {
