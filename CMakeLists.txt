@@ -10,6 +10,9 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 
+add_subdirectory(devices)
+add_subdirectory(scheduler)
+add_subdirectory(runtime)
 add_subdirectory(icd)
 
 add_subdirectory(offloader)

@@ -15,6 +15,11 @@ typedef cl_int(CL_API_CALL* clSelectDevicesCLOCL_fn)(cl_platform_id platform, co
                                                      cl_device_id* devices, cl_uint* num_devices, size_t message_size,
                                                      char* message);
 
+/* Queries of clGetDeviceInfo that come with it. */
+#define CL_DEVICE_NODE_CLOCL 0x4C10               /* cl_uint: the node that the device is on, counted from 0 */
+#define CL_DEVICE_SIMULATED_CLOCL 0x4C11          /* cl_bool */
+#define CL_DEVICE_SHARES_HOST_MEMORY_CLOCL 0x4C12 /* cl_bool: kernels work in place on CL_MEM_USE_HOST_PTR memory */
+
 /* cl_clocl_prepare_queue: pays now for what the queue's first commands would otherwise pay for: the vendor's context
  * and queue, and the pinned ring for large transfers. */
 typedef cl_int(CL_API_CALL* clPrepareQueueCLOCL_fn)(cl_command_queue queue);

@@ -1,0 +1,10 @@
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc)
+
+clocl_library(clocl_vendor_registry SOURCES opencl/registry.cpp)
+
+clocl_library(clocl_devices
+  SOURCES discovery.cpp error.cpp
+          opencl/backend.cpp opencl/vendor.cpp opencl/vendor_device.cpp opencl/vendor_program.cpp
+          opencl/vendor_stream.cpp
+          staging/copy_crew.cpp staging/ring.cpp
+  LINK clocl_vendor_registry fmt::fmt PkgConfig::HWLOC Threads::Threads ${CMAKE_DL_LIBS})

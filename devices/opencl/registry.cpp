@@ -1,0 +1,37 @@
+#include "devices/opencl/registry.h"
+
+#include <cstdlib>
+#include <fstream>
+#include <set>
+#include <sstream>
+
+namespace clocl::devices::opencl {
+
+std::vector<std::string> split_libraries(std::string_view list) {
+  std::vector<std::string> libraries;
+  std::istringstream entries{std::string(list)};
+  for (std::string entry; std::getline(entries, entry, ':');) {
+    if (!entry.empty()) libraries.push_back(entry);
+  }
+  return libraries;
+}
+
+std::vector<std::string> registered_libraries(const std::filesystem::path& folder) {
+  const char* listed = std::getenv("OCL_ICD_FILENAMES");
+  std::vector<std::string> libraries = split_libraries(listed ? listed : "");
+
+  std::set<std::filesystem::path> files;
+  std::error_code no_folder;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
+    if (entry.path().extension() == ".icd") files.insert(entry.path());
+  }
+  for (const auto& file : files) {
+    std::string line;
+    std::getline(std::ifstream(file) >> std::ws, line);
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    if (!line.empty()) libraries.push_back(line);
+  }
+  return libraries;
+}
+
+}  // namespace clocl::devices::opencl

@@ -1,0 +1,16 @@
+#include "devices/opencl/vendor.h"
+
+namespace clocl::devices::opencl {
+
+// Only the table is read from the vendor's object: under cl_khr_icd 2.0 the word after it belongs to the loader, and
+// the slots of clGetPlatformIDs and clUnloadCompiler hold tags.
+Vendor::Vendor(cl_platform_id platform)
+    : platform_(platform), table_(*reinterpret_cast<const cl_icd_dispatch* const*>(platform)) {
+  require(table_ != nullptr, CL_INVALID_PLATFORM, "its platform has no dispatch table");
+  name_ = text(CLOCL_SLOT(clGetPlatformInfo), platform, CL_PLATFORM_NAME);
+  version_ = text(CLOCL_SLOT(clGetPlatformInfo), platform, CL_PLATFORM_VERSION);
+  require(!name_.empty(), CL_INVALID_PLATFORM, "its platform does not answer clGetPlatformInfo");
+  thread_safe_ = name_ != "Oclgrind";
+}
+
+}  // namespace clocl::devices::opencl

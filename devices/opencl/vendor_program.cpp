@@ -1,0 +1,134 @@
+// Compiling with a vendor's driver.
+#include "devices/opencl/vendor_device.h"
+#include "devices/opencl/vendor_kernel.h"
+
+namespace clocl::devices::opencl {
+namespace {
+
+// The runtime must know which arguments are memory objects, and which of those are only read.
+std::string with_argument_info(const std::string& options) { return options + " -cl-kernel-arg-info"; }
+
+Parameter describe_parameter(const Vendor& vendor, cl_kernel kernel, cl_uint index) {
+  const auto slot = CLOCL_SLOT(clGetKernelArgInfo);
+  const auto address = vendor.value<cl_uint>(slot, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+  if (!address) return {};
+  return {true,
+          *address,
+          vendor.value<cl_uint>(slot, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER).value_or(0),
+          vendor.value<cl_bitfield>(slot, kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER).value_or(0),
+          vendor.text(slot, kernel, index, CL_KERNEL_ARG_TYPE_NAME),
+          vendor.text(slot, kernel, index, CL_KERNEL_ARG_NAME)};
+}
+
+Signature describe_kernel(const Vendor& vendor, cl_kernel kernel) {
+  const auto slot = CLOCL_SLOT(clGetKernelInfo);
+  Signature signature{vendor.text(slot, kernel, CL_KERNEL_FUNCTION_NAME),
+                      vendor.text(slot, kernel, CL_KERNEL_ATTRIBUTES)};
+  const cl_uint count = vendor.value<cl_uint>(slot, kernel, CL_KERNEL_NUM_ARGS).value_or(0);
+  for (cl_uint index = 0; index < count; ++index) {
+    signature.parameters.push_back(describe_parameter(vendor, kernel, index));
+  }
+  return signature;
+}
+
+class VendorProgram final : public Program {
+ public:
+  VendorProgram(VendorDevice& device, cl_program program)
+      : vendor_(device.vendor()), device_(device.id()), program_(vendor_, program) {}
+
+  cl_program handle() const { return program_.get(); }
+
+  cl_int build(const std::string& options) {
+    return vendor_.attempt(CLOCL_SLOT(clBuildProgram), handle(), 1u, &device_, options.c_str(), nullptr, nullptr);
+  }
+
+  Blob binary() override {
+    const auto slot = CLOCL_SLOT(clGetProgramInfo);
+    Blob bytes(vendor_.value<size_t>(slot, handle(), CL_PROGRAM_BINARY_SIZES).value_or(0), '\0');
+    char* destination = bytes.data();
+    if (!bytes.empty()) vendor_.call(slot, handle(), CL_PROGRAM_BINARIES, sizeof(char*), &destination, nullptr);
+    return bytes;
+  }
+
+  Blob build_info(cl_program_build_info name) override {
+    return vendor_.query(CLOCL_SLOT(clGetProgramBuildInfo), handle(), device_, name).value_or("");
+  }
+
+  std::vector<Signature> signatures() override {
+    const auto slot = CLOCL_SLOT(clCreateKernelsInProgram);
+    cl_uint count = 0;
+    if (vendor_.attempt(slot, handle(), 0u, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+    std::vector<cl_kernel> handles(count);
+    vendor_.call(slot, handle(), count, handles.data(), nullptr);
+    std::vector<Signature> result;
+    for (cl_kernel kernel : handles) result.push_back(describe_kernel(vendor_, Owned(vendor_, kernel).get()));
+    return result;
+  }
+
+  std::unique_ptr<Kernel> create_kernel(const std::string& name) override {
+    return std::make_unique<VendorKernel>(
+        Owned(vendor_, vendor_.create(CLOCL_SLOT(clCreateKernel), handle(), name.c_str())), device_);
+  }
+
+ private:
+  const Vendor& vendor_;
+  cl_device_id device_;
+  Owned<cl_program> program_;
+};
+
+std::shared_ptr<VendorProgram> program_from_source(VendorDevice& device, const std::string& source) {
+  const char* text = source.c_str();
+  return std::make_shared<VendorProgram>(
+      device, device.vendor().create(CLOCL_SLOT(clCreateProgramWithSource), device.context(), 1u, &text, nullptr));
+}
+
+Compilation compilation_of(cl_int status, const std::shared_ptr<VendorProgram>& program) {
+  return {status, program->build_info(CL_PROGRAM_BUILD_LOG).c_str(), status == CL_SUCCESS ? program : nullptr};
+}
+
+}  // namespace
+
+Compilation VendorDevice::build(const std::string& source, const std::string& options) {
+  const auto program = program_from_source(*this, source);
+  return compilation_of(program->build(with_argument_info(options)), program);
+}
+
+Compilation VendorDevice::compile(const std::string& source, const std::string& options,
+                                  std::span<const Header> headers) {
+  std::vector<std::shared_ptr<VendorProgram>> owners;
+  std::vector<cl_program> handles;
+  std::vector<const char*> names;
+  for (const Header& header : headers) {
+    handles.push_back(owners.emplace_back(program_from_source(*this, header.source))->handle());
+    names.push_back(header.name.c_str());
+  }
+  const auto program = program_from_source(*this, source);
+  const cl_int status =
+      vendor_->attempt(CLOCL_SLOT(clCompileProgram), program->handle(), 1u, &id_, with_argument_info(options).c_str(),
+                       static_cast<cl_uint>(handles.size()), handles.data(), names.data(), nullptr, nullptr);
+  return compilation_of(status, program);
+}
+
+Compilation VendorDevice::link(std::span<Program* const> inputs, const std::string& options) {
+  std::vector<cl_program> handles;
+  for (Program* input : inputs) handles.push_back(static_cast<VendorProgram*>(input)->handle());
+  cl_int status = CL_SUCCESS;
+  cl_program linked = vendor_->attempt_create(status, CLOCL_SLOT(clLinkProgram), context(), 1u, &id_, options.c_str(),
+                                              static_cast<cl_uint>(handles.size()), handles.data(), nullptr, nullptr);
+  if (linked == nullptr) return {status};
+  return compilation_of(status, std::make_shared<VendorProgram>(*this, linked));
+}
+
+std::shared_ptr<Program> VendorDevice::load(const Blob& binary) {
+  const size_t size = binary.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  return std::make_shared<VendorProgram>(
+      *this, vendor_->create(CLOCL_SLOT(clCreateProgramWithBinary), context(), 1u, &id_, &size, &bytes, nullptr));
+}
+
+Compilation VendorDevice::build_binary(const Blob& binary, const std::string& options) {
+  const auto program = std::static_pointer_cast<VendorProgram>(load(binary));
+  return compilation_of(program->build(options), program);
+}
+
+}  // namespace clocl::devices::opencl

@@ -1,0 +1,188 @@
+#include "runtime/command.h"
+
+#include <thread>
+
+#include "runtime/kernel.h"
+
+namespace clocl::runtime {
+namespace {
+
+using devices::Side;
+
+// The storages of a command, locked in address order.
+class HeldStorages {
+ public:
+  explicit HeldStorages(const std::vector<Access>& accesses) {
+    storages_.reserve(accesses.size());
+    for (const Access& access : accesses) storages_.push_back(&access.memory->storage());
+    std::sort(storages_.begin(), storages_.end());
+    storages_.erase(std::unique(storages_.begin(), storages_.end()), storages_.end());
+  }
+  ~HeldStorages() { unlock(); }
+
+  bool lock(Patience patience) {
+    for (; locked_ < storages_.size(); ++locked_) {
+      if (storages_[locked_]->try_lock()) continue;
+      if (patience == Patience::kNone) return false;
+      storages_[locked_]->lock();
+    }
+    return true;
+  }
+  void unlock() {
+    while (locked_ > 0) storages_[--locked_]->unlock();
+  }
+  std::span<Storage* const> all() const { return storages_; }
+
+ private:
+  std::vector<Storage*> storages_;
+  size_t locked_ = 0;
+};
+
+class Issuer {
+ public:
+  Issuer(Command& command, Lane& lane, Lane::Submission& submission, Patience patience)
+      : command_(command),
+        lane_(lane),
+        device_(lane.device()),
+        submission_(submission),
+        patience_(patience),
+        held_(command.accesses) {}
+
+  bool run() {
+    const bool slow = command_.host_work || device_.backend().occupies_caller(command_.operation);
+    if (slow && patience_ == Patience::kNone) return false;
+    if (!held_.lock(patience_)) return false;
+    try {
+      return attempt();
+    } catch (const Failure& failure) {
+      // Drivers allocate late, and other processes use the device too.
+      if (failure.status != CL_MEM_OBJECT_ALLOCATION_FAILURE || !device_.residency().evict_all_but(held_.all())) throw;
+      return attempt();
+    }
+  }
+
+ private:
+  bool attempt() {
+    if (std::byte* destination = destination_of_remote_read()) return read_from_elsewhere(destination);
+    while (!allocate()) {
+      if (patience_ == Patience::kNone) return false;
+      step_aside();
+    }
+    if (!fetch()) return false;
+    if (command_.host_work) {
+      await_predecessors();
+      command_.host_work();
+    }
+    record(submit());
+    return true;
+  }
+
+  Location location_of(const Access& access) const {
+    return access.on_host ? scheduler::kHost : access.memory->storage().location(device_);
+  }
+
+  // A read need not bring its bytes to the queue's device first.
+  std::byte* destination_of_remote_read() const {
+    if (command_.type != CL_COMMAND_READ_BUFFER || command_.accesses.empty()) return nullptr;
+    const Access& access = command_.accesses.front();
+    const bool local = access.memory->storage().current(location_of(access), access.range);
+    return local ? nullptr : std::get<devices::Copy>(command_.operation).to.host;
+  }
+
+  bool read_from_elsewhere(std::byte* destination) {
+    if (patience_ == Patience::kNone) return false;
+    await_predecessors();
+    const Access& access = command_.accesses.front();
+    access.memory->storage().read(access.range, destination);
+    lane_.submit(devices::Marker{}, submission_);
+    return true;
+  }
+
+  void await_predecessors() {
+    const cl_int status = lane_.wait(lane_.submit(devices::Marker{}, {.after = std::exchange(submission_.after, {})}));
+    require(status == CL_SUCCESS, status, "an earlier command failed on {}", device_.facts().name);
+    submission_.host_work_began = now();
+  }
+
+  bool allocate() {
+    return std::all_of(command_.accesses.begin(), command_.accesses.end(), [this](const Access& access) {
+      return access.on_host || access.memory->storage().allocate(device_, held_.all());
+    });
+  }
+
+  // Another thread may be waiting for the room that our storages take. Uneven pauses keep the two out of step.
+  void step_aside() {
+    held_.unlock();
+    std::this_thread::sleep_for(std::chrono::microseconds(50 + now() % 500));
+    held_.lock(Patience::kAny);
+  }
+
+  bool fetch() {
+    for (const Access& access : command_.accesses) {
+      Storage& storage = access.memory->storage();
+      const Location location = location_of(access);
+      if (!access.reads() || storage.current(location, access.range)) continue;
+      if (patience_ == Patience::kNone && !storage.quick_to_fetch(location, access.range)) return false;
+      const bool moving_is_the_work = std::holds_alternative<devices::Marker>(command_.operation);
+      if (moving_is_the_work && submission_.host_work_began == 0) submission_.host_work_began = now();
+      storage.fetch(location, access.range);
+    }
+    return true;
+  }
+
+  void bind(Side& side, const Access& access) {
+    if (side.kind == Side::Kind::kHost) return;
+    Memory& memory = *access.memory;
+    side.memory =
+        (side.kind == Side::Kind::kImage ? memory.on(device_) : memory.storage().whole(device_)).allocation.get();
+  }
+
+  TraceLabel label_of(const devices::Copy& copy) const {
+    const ImageLayout* image = command_.accesses.front().memory->image();
+    if (image == nullptr) image = command_.accesses.back().memory->image();
+    const size_t bytes = copy.region[0] * copy.region[1] * copy.region[2] * (image ? image->pixel : 1);
+    const bool upload = copy.from.kind == Side::Kind::kHost, download = copy.to.kind == Side::Kind::kHost;
+    return TraceLabel::transfer(upload ? "upload" : download ? "download" : "copy", bytes);
+  }
+
+  Ticket submit() {
+    std::unique_lock<std::mutex> arguments_in_use;
+    if (auto* launch = std::get_if<devices::Launch>(&command_.operation)) {
+      KernelInstance& instance = command_.kernel->on(device_);
+      arguments_in_use = instance.bind(command_.arguments, command_.accesses);
+      launch->kernel = &instance.backend();
+      submission_.label = command_.kernel->label();
+    } else if (auto* copy = std::get_if<devices::Copy>(&command_.operation)) {
+      bind(copy->from, command_.accesses.front());
+      bind(copy->to, command_.accesses.back());
+      submission_.label = label_of(*copy);
+    } else if (auto* fill = std::get_if<devices::Fill>(&command_.operation)) {
+      bind(fill->to, command_.accesses.back());
+    }
+    return lane_.submit(command_.operation, submission_);
+  }
+
+  void record(Ticket ticket) {
+    const uint64_t tick = device_.residency().tick();
+    for (const Access& access : command_.accesses) {
+      Storage& storage = access.memory->storage();
+      storage.record_use(lane_, ticket, tick);
+      if (access.writes()) storage.record_write(lane_, ticket, location_of(access), access.range);
+    }
+  }
+
+  Command& command_;
+  Lane& lane_;
+  Device& device_;
+  Lane::Submission& submission_;
+  Patience patience_;
+  HeldStorages held_;
+};
+
+}  // namespace
+
+bool issue(Command& command, Lane& lane, Lane::Submission submission, Patience patience) {
+  return Issuer(command, lane, submission, patience).run();
+}
+
+}  // namespace clocl::runtime

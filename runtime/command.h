@@ -1,0 +1,60 @@
+// A command as a value: an operation, and the bytes that it reads and writes.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "runtime/lane.h"
+#include "runtime/memory.h"
+
+namespace clocl::runtime {
+
+class Kernel;
+
+struct Access {
+  enum class Mode { kRead, kUpdate, kOverwrite, kKeepAlive };
+
+  std::shared_ptr<Memory> memory;
+  Range range;  // Of its storage.
+  Mode mode;
+  bool on_host = false;  // Rather than on the queue's device.
+
+  bool reads() const { return mode == Mode::kRead || mode == Mode::kUpdate; }
+  bool writes() const { return mode == Mode::kUpdate || mode == Mode::kOverwrite; }
+};
+
+// A kernel's arguments, flat so that a launch copies them cheaply.
+struct Arguments {
+  struct Slot {
+    enum class Kind : uint8_t { kUnset, kValue, kLocal, kNull, kMemory, kSampler };
+    Kind kind = Kind::kUnset;
+    size_t size = 0;
+    size_t offset = 0;  // Into `bytes`, for a value or a sampler's state.
+  };
+
+  std::vector<Slot> slots;
+  std::string bytes;
+};
+
+struct Command {
+  cl_command_type type;
+  // Its allocations are filled in when it is issued: a source's from the first access, a target's from the last, and
+  // a kernel's memory arguments from all of them in order.
+  devices::Operation operation;
+  std::vector<Access> accesses;
+  std::shared_ptr<Kernel> kernel;
+  Arguments arguments;
+  std::function<void()> host_work;  // Runs once everything before it has ended.
+};
+
+enum class Patience {
+  kNone,  // On the application's thread, in a call that should not block.
+  kAny,
+};
+
+// Brings the command's data into place and submits it to `lane`. Returns false, having changed no contents, if that
+// needs more patience. The caller has made sure that only `submission.after` remains of its dependencies.
+bool issue(Command& command, Lane& lane, Lane::Submission submission, Patience patience);
+
+}  // namespace clocl::runtime

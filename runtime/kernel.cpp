@@ -1,0 +1,191 @@
+#include "runtime/kernel.h"
+
+#include "runtime/sampler.h"
+
+namespace clocl::runtime {
+namespace {
+
+using SlotKind = Arguments::Slot::Kind;
+
+// A name that is not built in may be a typedef of sampler_t.
+bool is_plain_data_type(std::string_view type) {
+  if (type.starts_with("struct ") || type.starts_with("union ") || type.starts_with("unsigned ")) return true;
+  type = type.substr(0, type.find_first_of("0123456789"));
+  if (type.starts_with('u')) type.remove_prefix(1);
+  constexpr std::string_view kScalars[] = {"char", "short", "int", "long", "half", "float", "double"};
+  return std::count(std::begin(kScalars), std::end(kScalars), type) > 0;
+}
+
+bool same_parameters(const devices::Signature& a, const devices::Signature& b) {
+  return std::equal(
+      a.parameters.begin(), a.parameters.end(), b.parameters.begin(), b.parameters.end(),
+      [](const auto& x, const auto& y) { return !x.described || !y.described || x.address == y.address; });
+}
+
+template <class Handle>
+Handle handle_in(const void* value) {
+  Handle handle = nullptr;
+  if (value != nullptr) std::memcpy(&handle, value, sizeof(void*));
+  return handle;
+}
+
+}  // namespace
+
+Kernel::Kernel(Program& program, const std::string& name) : program_(program.shared_from_this()) {
+  for (Device* device : program.devices()) {
+    auto build = program.on(*device);
+    const devices::Signature* signature = build->signature(name);
+    if (signature == nullptr) continue;
+    if (signature_ == nullptr) signature_ = signature;
+    require(same_parameters(*signature_, *signature), CL_INVALID_KERNEL_DEFINITION,
+            "the parameters of {} differ between devices", name);
+    instances_.push_back(std::make_unique<KernelInstance>(*device, std::move(build), *signature));
+  }
+  if (signature_ == nullptr) {
+    std::string known;
+    for (const std::string& other : program.kernel_names()) known.append(" ").append(other);
+    fail(CL_INVALID_KERNEL_NAME, "the program has no kernel {}; it has:{}", name, known);
+  }
+  for (const devices::Parameter& parameter : signature_->parameters) parameters_.push_back(classify(parameter));
+  arguments_.slots.resize(parameters_.size());
+  if (Trace* trace = Trace::active()) label_ = {trace->intern(name), "kernel"};
+  program.attach_kernel();
+  attached_ = true;
+}
+
+Kernel::Parameter Kernel::classify(const devices::Parameter& parameter) {
+  if (!parameter.described) return {Role::kUnknown, false};
+  if (parameter.address == CL_KERNEL_ARG_ADDRESS_LOCAL) return {Role::kLocal, false};
+  if (parameter.type == "sampler_t") return {Role::kSampler, false};
+  if (parameter.address == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+    return {is_plain_data_type(parameter.type) ? Role::kValue : Role::kUnknown, false};
+  }
+  if (parameter.access != CL_KERNEL_ARG_ACCESS_NONE && !parameter.type.ends_with('*')) {
+    return {Role::kImage, parameter.access == CL_KERNEL_ARG_ACCESS_READ_ONLY};
+  }
+  const bool constant = parameter.address == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  return {Role::kBuffer, constant || (parameter.qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0};
+}
+
+KernelInstance& Kernel::on(const Device& device) const {
+  for (const auto& instance : instances_) {
+    if (&instance->device() == &device) return *instance;
+  }
+  fail(CL_INVALID_PROGRAM_EXECUTABLE, "{} has not been built for {}", signature_->name, device.facts().name);
+}
+
+Kernel::Role Kernel::guess_role(cl_uint index, size_t size, const void* value) const {
+  const bool described = signature_->parameters[index].described;
+  if (value == nullptr) return described ? Role::kValue : Role::kLocal;
+  if (size != sizeof(void*) || !context().enrolled(handle_in<void*>(value))) return Role::kValue;
+  if (handle_in<cl_sampler>(value)->valid()) return Role::kSampler;
+  return static_cast<Memory*>(handle_in<cl_mem>(value))->image() ? Role::kImage : Role::kBuffer;
+}
+
+void Kernel::set_argument(cl_uint index, size_t size, const void* value) {
+  require(index < parameters_.size(), CL_INVALID_ARG_INDEX, "{} has {} arguments, so none with index {}",
+          signature_->name, parameters_.size(), index);
+  const Role declared = parameters_[index].role;
+  switch (const Role role = declared == Role::kUnknown ? guess_role(index, size, value) : declared) {
+    case Role::kLocal:
+      return set_local(index, size, value);
+    case Role::kBuffer:
+    case Role::kImage:
+      return set_memory(index, role, size, value);
+    case Role::kSampler:
+      return set_sampler(index, size, value);
+    default:
+      return set_value(index, size, value);
+  }
+}
+
+void Kernel::store(cl_uint index, SlotKind kind, size_t size, const void* value) {
+  Arguments::Slot& slot = arguments_.slots[index];
+  if (slot.kind != kind || slot.size != size) {
+    slot = {kind, size, arguments_.bytes.size()};
+    arguments_.bytes.resize(slot.offset + size);
+  }
+  std::memcpy(&arguments_.bytes[slot.offset], value, size);
+}
+
+// Only the driver knows the size of a type, so it sees the first value of each argument at once.
+void Kernel::set_value(cl_uint index, size_t size, const void* value) {
+  require(value != nullptr, CL_INVALID_ARG_VALUE, "argument {} of {} needs a value", index, signature_->name);
+  require(size > 0, CL_INVALID_ARG_SIZE, "argument {} of {} has size 0", index, signature_->name);
+  const Arguments::Slot& slot = arguments_.slots[index];
+  if (slot.kind != SlotKind::kValue || slot.size != size) instances_.front()->try_value(index, size, value);
+  store(index, SlotKind::kValue, size, value);
+}
+
+void Kernel::set_local(cl_uint index, size_t size, const void* value) {
+  require(value == nullptr, CL_INVALID_ARG_VALUE, "argument {} of {} is local, so its value must be NULL", index,
+          signature_->name);
+  require(size > 0, CL_INVALID_ARG_SIZE, "local argument {} of {} has size 0", index, signature_->name);
+  arguments_.slots[index] = {SlotKind::kLocal, size};
+}
+
+void Kernel::set_memory(cl_uint index, Role role, size_t size, const void* value) {
+  require(size == sizeof(cl_mem), CL_INVALID_ARG_SIZE, "argument {} of {} is a memory object, but its size is {}",
+          index, signature_->name, size);
+  require(value != nullptr || role == Role::kBuffer, CL_INVALID_ARG_VALUE, "argument {} of {} needs an image", index,
+          signature_->name);
+  const auto handle = handle_in<cl_mem>(value);
+  if (handle == nullptr && role == Role::kBuffer) {
+    arguments_.slots[index] = {SlotKind::kNull};
+    return;
+  }
+  auto* const memory = static_cast<Memory*>(handle);
+  const bool fits = handle != nullptr && handle->valid() && &memory->context() == &context() &&
+                    (memory->image() != nullptr) == (role == Role::kImage);
+  require(fits, CL_INVALID_MEM_OBJECT, "argument {} of {} is not {} of the kernel's context", index, signature_->name,
+          role == Role::kImage ? "an image" : "a buffer");
+  if (role == Role::kImage) {
+    const cl_kernel_arg_access_qualifier access = signature_->parameters[index].access;
+    const cl_mem_flags forbidden = access == CL_KERNEL_ARG_ACCESS_READ_ONLY    ? CL_MEM_WRITE_ONLY
+                                   : access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? CL_MEM_READ_ONLY
+                                                                               : 0;
+    require((memory->flags() & forbidden) == 0, CL_INVALID_ARG_VALUE,
+            "the image's flags forbid the access that argument {} of {} declares", index, signature_->name);
+  }
+  parameters_[index].memory = memory->weak_from_this();
+  arguments_.slots[index] = {SlotKind::kMemory};
+}
+
+void Kernel::set_sampler(cl_uint index, size_t size, const void* value) {
+  require(size == sizeof(cl_sampler), CL_INVALID_ARG_SIZE, "argument {} of {} is a sampler, but its size is {}", index,
+          signature_->name, size);
+  require(value != nullptr, CL_INVALID_ARG_VALUE, "argument {} of {} needs a sampler", index, signature_->name);
+  const auto handle = handle_in<cl_sampler>(value);
+  require(context().enrolled(handle) && handle->valid(), CL_INVALID_SAMPLER,
+          "argument {} of {} is not a sampler of the kernel's context", index, signature_->name);
+  const devices::SamplerState& state = static_cast<Sampler*>(handle)->state();
+  store(index, SlotKind::kSampler, sizeof state, &state);
+}
+
+std::shared_ptr<Kernel> Kernel::clone() const {
+  auto copy = std::make_shared<Kernel>(*program_, signature_->name);
+  copy->parameters_ = parameters_;
+  copy->arguments_ = arguments_;
+  return copy;
+}
+
+Command Kernel::launch(cl_command_type type, const devices::Launch& range) {
+  // A kernel can cast const away. With one device nothing is gained by trusting it.
+  const bool trust_const = context().devices().size() > 1;
+  Command command{type, range, {}, shared_from_this(), arguments_};
+  command.accesses.reserve(parameters_.size());
+  for (size_t index = 0; index < parameters_.size(); ++index) {
+    const SlotKind kind = arguments_.slots[index].kind;
+    require(kind != SlotKind::kUnset, CL_INVALID_KERNEL_ARGS, "argument {} of {} has not been set", index,
+            signature_->name);
+    if (kind != SlotKind::kMemory) continue;
+    std::shared_ptr<Memory> memory = parameters_[index].memory.lock();
+    require(memory != nullptr, CL_INVALID_KERNEL_ARGS, "argument {} of {} has been released", index, signature_->name);
+    const bool read_only = trust_const && (parameters_[index].read_only || (memory->flags() & CL_MEM_READ_ONLY) != 0);
+    const Range whole = memory->range();
+    command.accesses.push_back({std::move(memory), whole, read_only ? Access::Mode::kRead : Access::Mode::kUpdate});
+  }
+  return command;
+}
+
+}  // namespace clocl::runtime

@@ -1,0 +1,181 @@
+#include "runtime/storage.h"
+
+#include <sys/mman.h>
+
+namespace clocl::runtime {
+
+using devices::Side;
+using scheduler::kHost;
+
+Placed Placed::of(std::unique_ptr<devices::Allocation> allocation) {
+  static std::atomic<uint64_t> serials = 0;
+  return {std::move(allocation), ++serials};
+}
+
+Storage::Storage(size_t size, std::byte* user_memory, std::optional<ImageLayout> image, cl_mem_flags image_access)
+    : size_(size), image_(image), image_access_(image_access), host_(user_memory), directory_(size) {
+  if (user_memory != nullptr) directory_.record_write(kHost, {0, size});
+}
+
+Storage::~Storage() {
+  for (auto& replica : replicas_) {
+    Device& device = *replica->device;
+    replica.reset();
+    device.residency().remove(*this);
+  }
+}
+
+std::byte* Storage::host() {
+  const std::lock_guard lock(host_mutex_);
+  if (host_ != nullptr) return host_;
+  constexpr size_t kPage = 4096, kWidestType = 128, kHugePages = 4 << 20;
+  const size_t alignment = size_ < kPage ? kWidestType : kPage;
+  own_memory_.reset(std::aligned_alloc(alignment, (size_ + alignment - 1) / alignment * alignment));
+  require(own_memory_ != nullptr, CL_MEM_OBJECT_ALLOCATION_FAILURE, "cannot allocate {} bytes on the host", size_);
+  if (size_ >= kHugePages) madvise(own_memory_.get(), size_, MADV_HUGEPAGE);
+  return host_ = static_cast<std::byte*>(own_memory_.get());
+}
+
+Storage::Replica* Storage::find_replica(const Device& device) {
+  for (const auto& replica : replicas_) {
+    if (replica->device == &device) return replica.get();
+  }
+  return nullptr;
+}
+
+bool Storage::allocate(Device& device, std::span<Storage* const> held) {
+  if (allocated(device)) return true;
+  const bool shared = location(device) == kHost;
+  if (!shared && !device.residency().admit(*this, held)) return false;
+  try {
+    device.inject_failure();
+    auto allocation = image_ ? device.backend().create_image(image_access_, image_->format, image_->shape, nullptr)
+                             : device.backend().create_buffer(size_, shared ? host() : nullptr);
+    replicas_.push_back(std::make_unique<Replica>(Replica{&device, Placed::of(std::move(allocation))}));
+  } catch (...) {
+    device.residency().remove(*this);
+    throw;
+  }
+  return true;
+}
+
+void Storage::drop_views(uint64_t key) {
+  for (const auto& replica : replicas_) replica->views.erase(key);
+}
+
+bool Storage::quick_to_fetch(Location location, Range range) const {
+  constexpr size_t kFewBytes = 256 << 10;
+  const auto blocks = [&](const Use& write) { return write.range.overlaps(range) && write.pending(); };
+  return location != kHost && range.size() <= kFewBytes && directory_.current(kHost, range) &&
+         std::none_of(writes_.begin(), writes_.end(), blocks);
+}
+
+void Storage::await_writes(Range range) {
+  for (const Use& write : writes_) {
+    if (!write.range.overlaps(range)) continue;
+    const cl_int status = write.lane->wait(write.ticket);
+    require(status == CL_SUCCESS, status, "{} failed while writing the data", write.lane->device().facts().name);
+  }
+}
+
+// `host_bytes` stands for the start of the transfer's range. An image always moves whole.
+void Storage::transfer(const scheduler::Transfer& transfer, std::byte* host_bytes) {
+  const bool upload = transfer.from == kHost;
+  const Replica& replica = **std::find_if(replicas_.begin(), replicas_.end(), [&](const auto& candidate) {
+    return location(*candidate->device) == (upload ? transfer.to : transfer.from);
+  });
+  devices::Copy copy{Side::of_buffer(transfer.range.begin), Side::of_host(host_bytes), {transfer.range.size(), 1, 1}};
+  if (image_) {
+    const Triple all = image_->extent();
+    copy = {Side::of_image({}),
+            image_->host_side(host_bytes, all, image_->shape.image_row_pitch, image_->shape.image_slice_pitch), all};
+  }
+  copy.from.memory = replica.whole.allocation.get();
+  if (upload) std::swap(copy.from, copy.to);
+
+  Lane& lane = replica.device->transfer_lane();
+  const auto label = TraceLabel::transfer(upload ? "upload" : "download", transfer.range.size());
+  const cl_int status = lane.wait(lane.submit(copy, {.label = label}));
+  require(status == CL_SUCCESS, status, "a transfer failed on {}", replica.device->facts().name);
+}
+
+void Storage::carry_out(const std::vector<scheduler::Transfer>& plan) {
+  for (const scheduler::Transfer& step : plan) {
+    await_writes(step.range);
+    transfer(step, host() + step.range.begin);
+    directory_.record(step);
+  }
+}
+
+void Storage::fetch(Location location, Range range) { carry_out(directory_.plan(location, range)); }
+
+void Storage::read(Range range, std::byte* destination) {
+  await_writes(range);
+  for (const scheduler::Transfer& step : directory_.plan_read(range)) {
+    std::byte* const part = destination + (step.range.begin - range.begin);
+    if (step.from == kHost) {
+      std::memmove(part, host() + step.range.begin, step.range.size());
+    } else {
+      transfer(step, part);
+    }
+  }
+}
+
+void Storage::initialize(const void* contents, size_t size, Device* device) {
+  Storage* const held[] = {this};
+  if (device != nullptr && location(*device) != kHost && allocate(*device, held)) {
+    transfer({kHost, location(*device), {0, size_}}, static_cast<std::byte*>(const_cast<void*>(contents)));
+    return directory_.record_write(location(*device), {0, size_});
+  }
+  std::memcpy(host(), contents, size);
+  directory_.record_write(kHost, {0, size_});
+}
+
+void Storage::record_use(Lane& lane, Ticket ticket, uint64_t tick) {
+  if (Replica* replica = find_replica(lane.device())) replica->last_use = tick;
+  for (Use& use : uses_) {
+    if (use.lane.get() != &lane) continue;
+    use.ticket = ticket;
+    return;
+  }
+  std::erase_if(uses_, [](const Use& use) { return !use.pending(); });
+  uses_.push_back({lane.shared_from_this(), ticket});
+}
+
+void Storage::record_write(Lane& lane, Ticket ticket, Location location, Range range) {
+  constexpr size_t kMostTracked = 32;  // Beyond it ranges are merged, which can only make a transfer wait longer.
+  directory_.record_write(location, range);
+  const auto update = [&](auto matches) {
+    const auto write = std::find_if(writes_.begin(), writes_.end(),
+                                    [&](const Use& known) { return known.lane.get() == &lane && matches(known); });
+    if (write == writes_.end()) return false;
+    write->ticket = ticket;
+    write->range = write->range.hull(range);
+    return true;
+  };
+  if (update([&](const Use& known) { return known.range == range; })) return;
+  std::erase_if(writes_, [](const Use& write) { return !write.pending(); });
+  if (writes_.size() >= kMostTracked && update([](const Use&) { return true; })) return;
+  writes_.push_back({lane.shared_from_this(), ticket, range});
+}
+
+void Storage::hold_until_idle(const std::shared_ptr<void>& keepsake) {
+  for (const Use& use : uses_) use.lane->hold_until(use.ticket, keepsake);
+}
+
+scheduler::Resident Storage::as_resident(const Device& device) {
+  const auto busy_there = [&](const Use& use) { return &use.lane->device() == &device && use.pending(); };
+  return {size_, find_replica(device)->last_use, std::any_of(uses_.begin(), uses_.end(), busy_there)};
+}
+
+void Storage::evict(Device& device) {
+  for (const Use& use : uses_) {
+    if (&use.lane->device() == &device) use.lane->wait(use.ticket);
+  }
+  carry_out(directory_.plan_eviction(location(device)));
+  directory_.forget(location(device));
+  std::erase_if(replicas_, [&](const auto& replica) { return replica->device == &device; });
+  device.residency().remove(*this);
+}
+
+}  // namespace clocl::runtime

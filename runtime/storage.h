@@ -1,0 +1,112 @@
+// The bytes behind a buffer and its sub-buffers, or behind an image: their copies on the host and on devices.
+//
+// Transfers between copies are synchronous and wait for the commands that write their range. So a copy that the
+// directory calls valid either holds the data or will get it from a command that is already in a device's queue.
+#pragma once
+
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "runtime/image_layout.h"
+#include "runtime/lane.h"
+#include "scheduler/directory.h"
+#include "scheduler/eviction.h"
+
+namespace clocl::runtime {
+
+using scheduler::Location;
+using scheduler::Range;
+
+// An allocation with a number that is never reused, so kernels can tell whether an argument changed.
+struct Placed {
+  std::unique_ptr<devices::Allocation> allocation;
+  uint64_t serial = 0;
+
+  static Placed of(std::unique_ptr<devices::Allocation> allocation);
+};
+
+class Storage : public std::enable_shared_from_this<Storage> {
+ public:
+  // `user_memory`, unless null, serves as the host's copy and holds the first contents.
+  Storage(size_t size, std::byte* user_memory, std::optional<ImageLayout> image, cl_mem_flags image_access);
+  ~Storage();
+
+  size_t size() const { return size_; }
+  bool is_image() const { return image_.has_value(); }
+  // Allocated at the first call.
+  std::byte* host();
+  // A device that shares host memory works on the host's copy, so nothing moves for it.
+  Location location(const Device& device) const {
+    return device.traits().shares_host_memory && !image_ ? scheduler::kHost : device.index() + 1;
+  }
+
+  void lock() { mutex_.lock(); }
+  bool try_lock() { return mutex_.try_lock(); }
+  void unlock() { mutex_.unlock(); }
+  // Everything below needs the lock.
+
+  bool allocated(const Device& device) { return find_replica(device) != nullptr; }
+  // `held` and the result are as in Residency::admit.
+  bool allocate(Device& device, std::span<Storage* const> held);
+  const Placed& whole(const Device& device) { return find_replica(device)->whole; }
+  // The device's object for a sub-buffer or image that lies in this storage; empty until the caller fills it.
+  Placed& view(const Device& device, uint64_t key) { return find_replica(device)->views[key]; }
+  void drop_views(uint64_t key);
+
+  bool current(Location location, Range range) const { return directory_.current(location, range); }
+  // Whether fetch() would only upload a few bytes, and wait for no command.
+  bool quick_to_fetch(Location location, Range range) const;
+  void fetch(Location location, Range range);
+  // Copies `range` from wherever it is valid, and changes no copy.
+  void read(Range range, std::byte* destination);
+  // Sets the first contents, on `device` if it is given.
+  void initialize(const void* contents, size_t size, Device* device);
+
+  void record_use(Lane& lane, Ticket ticket, uint64_t tick);
+  void record_write(Lane& lane, Ticket ticket, Location location, Range range);
+  // Keeps `keepsake` until the commands issued so far have ended.
+  void hold_until_idle(const std::shared_ptr<void>& keepsake);
+  // The contents no longer matter, and the user's memory must not be written.
+  void abandon() { directory_ = scheduler::Directory(size_); }
+
+  scheduler::Resident as_resident(const Device& device);
+  void evict(Device& device);
+
+ private:
+  struct Replica {
+    Device* device;
+    Placed whole;
+    std::map<uint64_t, Placed> views;
+    uint64_t last_use = 0;
+  };
+  struct Use {
+    std::shared_ptr<Lane> lane;
+    Ticket ticket;
+    Range range;
+    bool pending() const { return !lane->reached(ticket); }
+  };
+
+  Replica* find_replica(const Device& device);
+  void await_writes(Range range);
+  void transfer(const scheduler::Transfer& transfer, std::byte* host_bytes);
+  void carry_out(const std::vector<scheduler::Transfer>& plan);
+
+  size_t size_;
+  std::optional<ImageLayout> image_;
+  cl_mem_flags image_access_;
+
+  std::mutex host_mutex_;
+  std::unique_ptr<void, void (*)(void*)> own_memory_{nullptr, std::free};
+  std::byte* host_;
+
+  std::mutex mutex_;
+  scheduler::Directory directory_;
+  std::vector<std::unique_ptr<Replica>> replicas_;
+  std::vector<Use> uses_;    // The latest of each lane.
+  std::vector<Use> writes_;  // Those that may not have ended.
+};
+
+}  // namespace clocl::runtime

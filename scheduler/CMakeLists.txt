@@ -1,0 +1,1 @@
+clocl_library(clocl_scheduler SOURCES directory.cpp eviction.cpp)

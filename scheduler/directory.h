@@ -1,0 +1,57 @@
+// Which bytes of a buffer are valid where, and the transfers that follow from it.
+#pragma once
+
+#include <bitset>
+#include <map>
+#include <vector>
+
+#include "scheduler/range.h"
+
+namespace clocl::scheduler {
+
+// A memory: the host's, or that of a device which has its own.
+using Location = unsigned;
+inline constexpr Location kHost = 0;
+inline constexpr Location kMaxLocations = 256;
+
+struct Transfer {
+  Location from;
+  Location to;
+  Range range;
+  bool operator==(const Transfer&) const = default;
+};
+
+// Bytes that were never written are valid nowhere and missing nowhere, so they never move. Ranges are not empty.
+class Directory {
+ public:
+  explicit Directory(size_t size) : size_(size), segments_{{0, {}}} {}
+
+  // Whether `location` lacks nothing in `range`.
+  bool current(Location location, Range range) const;
+
+  // The transfers, in order, that make `range` current at `location`. Between devices they pass through the host.
+  std::vector<Transfer> plan(Location location, Range range) const;
+  // Where to read each written part of `range` for the host: its own memory if possible.
+  std::vector<Transfer> plan_read(Range range) const;
+  // The transfers that save what only `location` holds.
+  std::vector<Transfer> plan_eviction(Location location) const;
+
+  void record_write(Location location, Range range);
+  void record(const Transfer& transfer);
+  void forget(Location location);
+
+  size_t segment_count() const { return segments_.size(); }
+
+ private:
+  using Holders = std::bitset<kMaxLocations>;
+
+  template <class Visit>
+  void each_part(Range range, Visit visit) const;
+  template <class Change>
+  void update(Range range, Change change);
+
+  size_t size_;
+  std::map<size_t, Holders> segments_;  // By first byte; a segment ends where the next begins. Neighbours differ.
+};
+
+}  // namespace clocl::scheduler

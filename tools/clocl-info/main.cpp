@@ -1,0 +1,99 @@
+// clocl-info: lists the platform's devices, and where they are in the machine.
+#include <CL/cl_ext_clocl.h>
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+#include "icd/client/connection.h"
+#include "tools/clocl-info/topology.h"
+
+namespace clocl::info {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+const char* type_name(cl_device_type type) {
+  if (type == CL_DEVICE_TYPE_CPU) return "cpu";
+  if (type == CL_DEVICE_TYPE_GPU) return "gpu";
+  return type == CL_DEVICE_TYPE_ACCELERATOR ? "accelerator" : "cma";
+}
+
+Place locate(const client::Connection& platform, cl_device_id device, const Topology& topology) {
+  if (platform.value<cl_uint>(device, CL_DEVICE_NODE_CLOCL) != 0) return {};
+  cl_device_pci_bus_info_khr address{};
+  if (platform->clGetDeviceInfo(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof address, &address, nullptr) == CL_SUCCESS) {
+    return topology.of_pci(address);
+  }
+  return platform.value<cl_device_type>(device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU ? topology.of_cpu() : Place{};
+}
+
+Json describe(const client::Connection& platform, cl_device_id device, const Place& place) {
+  std::istringstream extensions(platform.text(device, CL_DEVICE_EXTENSIONS));
+  return {{"name", platform.text(device, CL_DEVICE_NAME)},
+          {"type", type_name(platform.value<cl_device_type>(device, CL_DEVICE_TYPE))},
+          {"vendor", platform.text(device, CL_DEVICE_VENDOR)},
+          {"node", platform.value<cl_uint>(device, CL_DEVICE_NODE_CLOCL)},
+          {"driver", platform.text(device, CL_DRIVER_VERSION)},
+          {"global_memory", platform.value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)},
+          {"local_memory", platform.value<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE)},
+          {"compute_units", platform.value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)},
+          {"clock", platform.value<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY)},
+          {"fp64", platform.value<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
+          {"simulated", platform.value<cl_bool>(device, CL_DEVICE_SIMULATED_CLOCL) != CL_FALSE},
+          {"numa_nodes", place.numa_nodes},
+          {"cores", place.cores},
+          {"pci", place.pci.empty() ? Json() : Json(place.pci)},
+          {"extensions", std::vector<std::string>(std::istream_iterator<std::string>(extensions), {})}};
+}
+
+void print_device(size_t position, const Json& device, const Place& place) {
+  const auto text = [&](const char* key) { return device[key].get<std::string>(); };
+  const auto number = [&](const char* key) { return device[key].get<uint64_t>(); };
+  fmt::print("\n{}. {}{}\n", position, text("name"), device["simulated"].get<bool>() ? " (simulated)" : "");
+  fmt::print("   type     {}\n   vendor   {}, driver {}\n", text("type"), text("vendor"), text("driver"));
+  fmt::print("   compute  {} units at {} MHz, {} fp64\n", number("compute_units"), number("clock"),
+             device["fp64"].get<bool>() ? "with" : "without");
+  fmt::print("   memory   {} MB global, {} KB local\n", number("global_memory") >> 20, number("local_memory") >> 10);
+  fmt::print("   place    node {}", number("node"));
+  if (!place.numa_nodes.empty()) fmt::print(", NUMA node {}, cores {}", fmt::join(place.numa_nodes, "+"), place.cores);
+  fmt::print("{}\n", place.pci.empty() ? "" : ", PCI " + place.pci);
+}
+
+void list_devices(const std::string& query, bool as_json) {
+  const client::Connection platform;
+  const std::vector<cl_device_id> devices = platform.select(query);
+  const Topology topology;
+  if (!as_json) fmt::print("clocl {} on {}\n", CLOCL_VERSION, topology.summary());
+  Json all = Json::array();
+  for (cl_device_id device : devices) {
+    const Place place = locate(platform, device, topology);
+    all.push_back(describe(platform, device, place));
+    if (!as_json) print_device(all.size(), all.back(), place);
+  }
+  if (as_json) fmt::print("{}\n", all.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+}  // namespace
+}  // namespace clocl::info
+
+int main(int count, char** arguments) {
+  CLI::App app("Lists clocl's devices, and where they are in the machine.", "clocl-info");
+  std::string query = "SELECT ALL";
+  bool as_json = false;
+  app.add_option("--query", query, "Which devices, for example 'type = gpu AND global_memory > 8GB'")
+      ->type_name("QUERY");
+  app.add_flag("--json", as_json, "Print an array of objects");
+  app.set_version_flag("--version", CLOCL_VERSION);
+  try {
+    app.parse(count, arguments);
+    clocl::info::list_devices(query, as_json);
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "clocl-info: {}\n", error.what());
+    const auto* refusal = dynamic_cast<const clocl::client::Error*>(&error);
+    return refusal != nullptr && refusal->status == CL_INVALID_VALUE ? 2 : 1;
+  }
+}
