@@ -18,6 +18,14 @@ Expr make(ExprNode node) { return std::make_shared<const ExprNode>(std::move(nod
 bool is_comparison(Op op) { return op >= Op::Lt && op <= Op::Ne; }
 bool is_wide_integer(Type type) { return is_integer(type) && size_of(type) >= 4; }
 
+bool holds_all_values(Type wide, Type narrow) {
+  if (is_float(wide) || is_float(narrow)) return is_float(wide) && is_float(narrow) && size_of(wide) >= size_of(narrow);
+  if (narrow == Type::Bool || wide == narrow) return true;
+  return size_of(wide) > size_of(narrow) && (is_signed(wide) || is_unsigned(narrow));
+}
+
+bool is_lossless(const Expr& expr) { return expr->op == Op::Cast && keeps_value(expr); }
+
 int64_t wrap_to(int64_t value, Type type) {
   if (type == Type::Bool) return value != 0;
   const int spare = 64 - 8 * static_cast<int>(size_of(type));
@@ -115,7 +123,22 @@ Expr cast(Type type, Expr operand) {
     if (*value >= 0 && *value <= kExactInFloat) return real(static_cast<double>(*value), type);
   }
   if (operand->op == Op::Constant && is_float(operand->type) && is_float(type)) return real(operand->real, type);
+  if (is_lossless(operand) && is_float(operand->type) == is_float(type)) {
+    const Expr& inner = operand->operands[0];
+    const bool still_exact = operand->integer == 1 && is_integer(type) && holds_all_values(type, operand->type);
+    return still_exact ? exact_cast(type, inner) : cast(type, inner);
+  }
   return make({.op = Op::Cast, .type = type, .operands = {std::move(operand)}});
+}
+
+Expr exact_cast(Type type, Expr operand) {
+  expect(is_integer(type) && is_integer(operand->type), "an exact cast is between integers");
+  if (operand->type == type || operand->op == Op::Constant) return cast(type, std::move(operand));
+  return make({.op = Op::Cast, .type = type, .operands = {std::move(operand)}, .integer = 1});
+}
+
+bool keeps_value(const Expr& cast) {
+  return cast->integer == 1 || holds_all_values(cast->type, cast->operands[0]->type);
 }
 
 Expr unary(Op op, Expr operand) {
@@ -139,6 +162,10 @@ Expr binary(Op op, Expr left, Expr right) {
   if (a && b) {
     if (const auto value = fold(op, left->type, *a, *b)) return integer(*value, type);
   }
+  if (is_comparison(op) && is_lossless(left) && is_lossless(right) &&
+      left->operands[0]->type == right->operands[0]->type) {
+    return binary(op, left->operands[0], right->operands[0]);
+  }
   if (Expr simpler = drop_identity(op, left, right)) return simpler;
   return make({.op = op, .type = type, .operands = {std::move(left), std::move(right)}});
 }
@@ -156,6 +183,7 @@ Expr call(const std::string& function, std::vector<Expr> arguments) {
   expect(intrinsic != nullptr && std::ssize(arguments) == intrinsic->arity, "unknown function or wrong arity");
   const Type type = arguments[0]->type;
   for (const Expr& argument : arguments) expect(is_float(type) && argument->type == type, "call arguments");
+  if (function == "fabs" && is_lossless(arguments[0])) return cast(type, call(function, arguments[0]->operands));
   return make({.op = Op::Call,
                .type = intrinsic->test ? Type::Bool : type,
                .operands = std::move(arguments),
@@ -168,7 +196,7 @@ Expr with_operands(const Expr& original, std::vector<Expr> operands) {
     case Op::Load:
       return load(original->id, original->type, std::move(operands), original->origin);
     case Op::Cast:
-      return cast(original->type, operands[0]);
+      return (original->integer == 1 ? exact_cast : cast)(original->type, operands[0]);
     case Op::Select:
       return select(operands[0], operands[1], operands[2]);
     case Op::Call:

@@ -13,7 +13,8 @@ Expr real(double value, Type type = Type::F64);
 Expr boolean(bool value);
 Expr variable(VariableId id, Type type);
 Expr load(ArrayId array, Type element, std::vector<Expr> indices, Origin origin = {});
-Expr cast(Type type, Expr operand);  // gives `operand` back if it has that type
+Expr cast(Type type, Expr operand);        // gives `operand` back if it has that type
+Expr exact_cast(Type type, Expr operand);  // between integers, where the value is known to fit
 Expr unary(Op op, Expr operand);
 Expr binary(Op op, Expr left, Expr right);
 Expr select(Expr condition, Expr then, Expr otherwise);
@@ -21,6 +22,8 @@ Expr call(const std::string& function, std::vector<Expr> arguments);
 
 // `original` over other operands.
 Expr with_operands(const Expr& original, std::vector<Expr> operands);
+// Whether a Cast gives the same number as its operand.
+bool keeps_value(const Expr& cast);
 // The value of an integer or Bool constant.
 std::optional<int64_t> constant_of(const Expr& expr);
 

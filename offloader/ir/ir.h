@@ -47,7 +47,7 @@ struct ExprNode {
   Op op = Op::Constant;
   Type type = Type::I32;
   std::vector<Expr> operands;  // of a Load: one index per dimension, of any integer type
-  int64_t integer = 0;         // an integer or Bool Constant (a U64 keeps its bits)
+  int64_t integer = 0;         // an integer or Bool Constant (a U64 keeps its bits); 1 on a Cast known to be exact
   double real = 0;             // a floating-point Constant
   int id = -1;                 // the VariableId of a Variable, the ArrayId of a Load
   std::string function;        // of a Call

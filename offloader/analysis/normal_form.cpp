@@ -1,0 +1,25 @@
+#include "offloader/analysis/normal_form.h"
+
+#include "offloader/analysis/delinearise.h"
+#include "offloader/analysis/liveness.h"
+#include "offloader/analysis/propagation.h"
+#include "offloader/analysis/structure.h"
+#include "offloader/analysis/widening.h"
+
+namespace clocl::analysis {
+
+NormalForm normalise(Nest nest) {
+  structure_branches(nest);
+  normalise_loops(nest);
+  auto twins = propagate_values(nest);
+  remove_dead_code(nest);
+  structure_branches(nest);  // again: propagation decides tests, and dead code hides selects
+  merge_copies(nest);
+  expose_updates(nest);
+  auto affine = std::make_unique<Affine>(nest);  // only now is it known which inputs are never assigned
+  widen_indices(nest, *affine);
+  delinearise(nest, *affine);
+  return {std::move(nest), std::move(twins), std::move(affine)};
+}
+
+}  // namespace clocl::analysis

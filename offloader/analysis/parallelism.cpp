@@ -1,0 +1,150 @@
+#include "offloader/analysis/parallelism.h"
+
+#include <fmt/format.h>
+
+#include "offloader/analysis/dependence.h"
+
+namespace clocl::analysis {
+namespace {
+
+constexpr size_t kLargestPrivateBytes = size_t{32} * 1024;
+constexpr int64_t kLargestCheckedPrivate = 256;  // elements; their flags are cleared in every iteration
+// Independence that depends on the inputs is worth a guard only if it leaves room for this many iterations.
+constexpr int64_t kFewestGuardedIterations = 32;
+
+const Stmt& first_assignment(const Body& body, VariableId variable) {
+  const Stmt* found = nullptr;
+  ir::visit_statements(body, [&](const Stmt& stmt) {
+    if (found == nullptr && stmt.kind == Stmt::Kind::Assign && stmt.id == variable) found = &stmt;
+  });
+  return *found;
+}
+
+class LoopAnalyser {
+ public:
+  LoopAnalyser(const Stmt& loop, const Model& model, const Liveness& liveness, const Freedoms& freedoms)
+      : loop_(loop),
+        model_(model),
+        nest_(model.nest),
+        liveness_(liveness),
+        freedoms_(freedoms),
+        depth_(model.positions.at(&loop).loops.size()) {}
+
+  Parallelism analyse() {
+    if (const Stmt* exit = ir::escape_from(loop_)) {
+      return {ir::Obstacle{
+          exit->origin,
+          fmt::format("line {} leaves the loop early, so whether an iteration runs depends on the ones before it",
+                      exit->origin.line),
+          "compute the values in one loop and search them in a second"}};
+    }
+    classify_variables();
+    for (const ArrayId array : ir::stored_in(loop_.body)) {
+      if (!result_.obstacle) classify_array(array);
+    }
+    return result_;
+  }
+
+ private:
+  void classify_variables() {
+    const VariableSet exposed = exposed_in(loop_.body);
+    VariableSet carried_out;
+    VariableSet payloads;
+    for (const VariableId id : ir::assigned_in(loop_.body)) {
+      if (!exposed.contains(id)) {
+        if (liveness_.after(loop_).contains(id)) carried_out.insert(id);
+      } else if (const auto reduction = find_reduction(nest_, loop_.body, id)) {
+        if (!may_reorder(*reduction)) return;
+        result_.reductions.push_back(*reduction);
+        payloads.insert(reduction->payload.begin(), reduction->payload.end());
+      } else {
+        const ir::Origin& origin = first_assignment(loop_.body, id).origin;
+        const std::string& name = nest_.variables[id].name;
+        result_.obstacle = {
+            origin, fmt::format("`{}` written on line {} is read in a later iteration", name, origin.line),
+            fmt::format("set `{}` in every iteration before it is read, or only accumulate into it", name)};
+        return;
+      }
+    }
+    for (const VariableId id : carried_out) {
+      if (!payloads.contains(id)) result_.reductions.push_back({.kind = Reduction::Kind::Last, .variable = id});
+    }
+  }
+
+  bool may_reorder(const Reduction& reduction) {
+    const ir::Variable& variable = nest_.variables[reduction.variable];
+    if (freedoms_.reorder_floats || !ir::is_float(variable.type) || !reduction.starts_from_identity()) return true;
+    result_.obstacle = {
+        first_assignment(loop_.body, reduction.variable).origin,
+        fmt::format("`{}` is {} whose rounding depends on its order", variable.name, describe(reduction)),
+        "leave out --strict-fp"};
+    return false;
+  }
+
+  void classify_array(ArrayId id) {
+    const auto accesses = model_.accesses_of(id, &loop_);
+    const isl::set conflicting_inputs = inputs_with_dependence(accesses, depth_);
+    if (conflicting_inputs.is_empty()) return;
+    const ir::Array& array = nest_.arrays[id];
+    const bool affine = std::ranges::all_of(accesses, &Access::affine);
+    const bool outermost = depth_ == 0 && freedoms_.as_written;
+    const bool local = array.storage == ir::Array::Storage::Local;
+    const bool scratch = accesses.size() == model_.accesses_of(id).size() && array.size > 0 &&
+                         (local || (array.dead_after && array.record < 0)) &&
+                         array.size * ir::size_of(array.element) <= kLargestPrivateBytes;
+    if (scratch && ((local && outermost) || writes_come_first(accesses, depth_ + 1))) {
+      result_.arrays[id] = Sharing::Private;
+    } else if (!affine && has_atomic_add(array.element) && is_only_added_to(nest_, loop_.body, id)) {
+      result_.arrays[id] = Sharing::Atomic;
+    } else if (!affine && scratch && array.size <= kLargestCheckedPrivate) {
+      result_.arrays[id] = Sharing::CheckedPrivate;
+    } else if (outermost && !affine && !local && !has_affine_dependence(accesses)) {
+      result_.arrays[id] = Sharing::Claimed;
+    } else if (outermost && affine && leaves_long_runs(conflicting_inputs)) {
+      const Expr independent = ir::unary(Op::Not, model_.affine.to_expr(conflicting_inputs));
+      result_.requirements.push_back(
+          {independent, "with these sizes, " + explain_dependence(nest_, accesses, depth_).reason});
+    } else {
+      result_.obstacle = explain_dependence(nest_, accesses, depth_);
+    }
+  }
+
+  bool has_atomic_add(Type type) const {
+    return ir::size_of(type) >= 4 && (freedoms_.reorder_floats || !ir::is_float(type));
+  }
+
+  bool has_affine_dependence(std::vector<const Access*> accesses) const {
+    std::erase_if(accesses, [](const Access* access) { return !access->affine; });
+    return !accesses.empty() && !inputs_with_dependence(accesses, depth_).is_empty();
+  }
+
+  // Whether inputs exist that avoid the dependence although every statement runs in iterations far apart.
+  bool leaves_long_runs(const isl::set& conflicting_inputs) const {
+    isl::set inputs = conflicting_inputs.complement();
+    for (const Access& access : model_.accesses) {
+      if (!access.is_within(loop_) || inputs.is_empty()) continue;
+      const size_t dimensions = access.position.counters.size();
+      const isl::set values = access.position.iterations.apply(model_.affine.dimension(0, dimensions).as_map());
+      const isl::set shifted =
+          values.apply(model_.affine.dimension(0, 1).add_constant(kFewestGuardedIterations).as_map());
+      inputs = inputs.intersect(values.intersect(shifted).params()).coalesce();
+    }
+    return !inputs.is_empty();
+  }
+
+  const Stmt& loop_;
+  const Model& model_;
+  const Nest& nest_;
+  const Liveness& liveness_;
+  Freedoms freedoms_;
+  size_t depth_;
+  Parallelism result_;
+};
+
+}  // namespace
+
+Parallelism analyse_loop(const Stmt& loop, const Model& model, const Liveness& liveness, const Freedoms& freedoms) {
+  return LoopAnalyser(loop, model, liveness, freedoms).analyse();
+}
+
+}  // namespace clocl::analysis
