@@ -96,6 +96,7 @@ void each_field(Is<Routine> auto& s, auto field) {
   field("arrays", s.arrays);
   field("slot_count", s.slot_count);
   field("guards", s.guards);
+  field("work", s.work);
   field("scratch", s.scratch);
   field("state_cells", s.state_cells);
   field("fault_cell", s.fault_cell);
@@ -106,12 +107,14 @@ void each_field(Is<Routine> auto& s, auto field) {
 void each_field(Is<PlacedNest> auto& s, auto field) {
   field("device", s.device);
   field("follows_data", s.follows_data);
+  field("least_work", s.least_work);
   field("source_file", s.source_file);
   field("routine", s.routine);
 }
 
 void each_field(Is<Placement> auto& s, auto field) {
   field("start_before_main", s.start_before_main);
+  field("startup_seconds", s.startup_seconds);
   field("nests", s.nests);
 }
 

@@ -16,6 +16,7 @@ struct PlacedNest {
   bool follows_data = false;
   std::string source_file;  // the name under which routine.source is kept; the JSON holds this name alone
   Routine routine;
+  int64_t least_work = 0;  // a run whose routine.work is below this follows its data too
 };
 
 struct Placement {
@@ -23,6 +24,9 @@ struct Placement {
   // judged by its own timer.
   bool start_before_main = false;
   std::map<std::string, PlacedNest> nests;  // by id; a nest that is not here runs on the host
+  // How long start-up is expected to take. Until it is over, a run whose routine.work would end sooner stays on the
+  // host. With 0, every run waits for its device.
+  double startup_seconds = 0;
 };
 
 class FormatError : public std::runtime_error {

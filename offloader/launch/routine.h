@@ -95,7 +95,9 @@ struct Routine {
   std::vector<Scalar> inputs;
   std::vector<ArrayUse> arrays;  // one per address that the host passes
   int slot_count = 0;
-  std::vector<Guard> guards;     // read inputs only
+  std::vector<Guard> guards;  // read inputs only
+  // About how many statements the original loop executes, from inputs only. Absent if that cannot be told.
+  std::optional<Formula> work;
   std::vector<Formula> scratch;  // sizes in bytes; may read the slots that ArrayUse names. Contents are undefined.
 
   // Scalars that kernels write live in a buffer of 8-byte cells, each value at the start of its cell and in its own

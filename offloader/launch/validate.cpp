@@ -21,6 +21,7 @@ class RoutineValidator {
     if (slots_ > kMostSlotsOrCells || cells > kMostSlotsOrCells) throw FormatError("too many slots or state cells");
     if (routine_.fault_cell != -1) require_index(routine_.fault_cell, cells, "state cell");
     for (const Guard& guard : routine_.guards) check(guard.condition);
+    if (routine_.work) check(*routine_.work);
     for (const Formula& size : routine_.scratch) check(size);
     for (const ArrayUse& array : routine_.arrays) check(array);
     for (const Step& step : routine_.steps) check(step);

@@ -11,12 +11,12 @@ constexpr size_t kPackedRowAlignment = 64;
 
 size_t round_up_to(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
-// Completes `binding` from its shifts. False unless each level's rows are a whole number of elements apart, equally.
-bool lay_out_rows(const Footprint& footprint, size_t element, Binding& binding) {
+// Completes `layout` from its shifts. False unless each level's rows are a whole number of elements apart, equally.
+bool lay_out_rows(const Footprint& footprint, size_t element, Layout& layout) {
   const std::vector<Row>& rows = footprint.rows;
-  const auto offset_of = [&](size_t row) { return static_cast<int64_t>(rows[row].address + binding.shifts[row]); };
-  binding.strides.assign(footprint.levels.size(), 0);
-  binding.origin = offset_of(0);
+  const auto offset_of = [&](size_t row) { return static_cast<int64_t>(rows[row].address + layout.shifts[row]); };
+  layout.strides.assign(footprint.levels.size(), 0);
+  layout.origin = offset_of(0);
   size_t block = 1;  // rows for each index of the level
   for (size_t level = footprint.levels.size(); level-- > 0;) {
     const size_t count = footprint.levels[level].count;
@@ -27,14 +27,14 @@ bool lay_out_rows(const Footprint& footprint, size_t element, Binding& binding) 
         if (offset_of(row) - offset_of(row - block) != stride) return false;
       }
     }
-    binding.strides[level] = stride;
-    binding.origin -= footprint.levels[level].first * stride;
+    layout.strides[level] = stride;
+    layout.origin -= footprint.levels[level].first * stride;
     block *= count;
   }
-  binding.touched = binding.written = {};
+  layout.touched = layout.written = {};
   for (size_t row = 0; row < rows.size(); ++row) {
-    if (!rows[row].touched.empty()) binding.touched = binding.touched | rows[row].touched.shifted(binding.shifts[row]);
-    if (!rows[row].written.empty()) binding.written = binding.written | rows[row].written.shifted(binding.shifts[row]);
+    if (!rows[row].touched.empty()) layout.touched = layout.touched | rows[row].touched.shifted(layout.shifts[row]);
+    if (!rows[row].written.empty()) layout.written = layout.written | rows[row].written.shifted(layout.shifts[row]);
   }
   return true;
 }
@@ -46,7 +46,7 @@ bool in_one_object(const Footprint& footprint) {
 
 // Whether kernels can use the rows as they lie in the host's memory.
 bool strided_on_host(const Footprint& footprint, size_t element) {
-  Binding trial;
+  Layout trial;
   trial.shifts.resize(footprint.rows.size());
   return in_one_object(footprint) && lay_out_rows(footprint, element, trial);
 }
@@ -62,7 +62,7 @@ void Binding::release() {
   strides.clear();
 }
 
-bool Binder::bind(const launch::ArrayUse& use, const Footprint& footprint, Binding& binding) const {
+bool Binder::bind(const launch::ArrayUse& use, Footprint& footprint, Binding& binding) const {
   if (footprint.rows.empty()) return true;
   const size_t element = ir::size_of(use.element);
   if (keep_ && (bind_resident(footprint, element, binding) ||
@@ -72,22 +72,34 @@ bool Binder::bind(const launch::ArrayUse& use, const Footprint& footprint, Bindi
   return bind_temporary(use, footprint, binding);
 }
 
-bool Binder::bind_resident(const Footprint& footprint, size_t element, Binding& binding) const {
-  binding.shifts.clear();
-  MirrorTable::Location at = mirrors_.find(footprint.rows[0].object, device_);
-  Mirror* const mirror = at.mirror;
-  if (mirror == nullptr) return false;
+bool Binder::bind_resident(Footprint& footprint, size_t element, Binding& binding) const {
+  const MirrorTable::Location at = mirrors_.find(footprint.rows[0].object);
+  if (at.mirror == nullptr || &at.mirror->device() != &device_) return false;
+  if (footprint.edition == at.edition) {
+    static_cast<Layout&>(binding) = footprint.layout;
+  } else if (!locate_rows(footprint, at, binding) || !lay_out_rows(footprint, element, binding)) {
+    return false;
+  } else if (!footprint.levels.empty()) {
+    footprint.edition = at.edition;
+    footprint.layout = binding;
+  }
+  mirrors_.pin(*at.mirror);
+  binding.mirror = at.mirror;
+  return true;
+}
+
+// Sets the layout's shifts. False unless all rows are in the mirror that has the first one `at` some place.
+bool Binder::locate_rows(const Footprint& footprint, MirrorTable::Location at, Layout& layout) const {
+  const Mirror* const mirror = at.mirror;
   const std::vector<Piece>& pieces = mirror->pieces();
+  layout.shifts.clear();
   for (const Row& row : footprint.rows) {
     const auto holds_row = [&](size_t piece) { return !row.object.empty() && pieces[piece].host.contains(row.object); };
     if (at.piece + 1 < pieces.size() && holds_row(at.piece + 1)) ++at.piece;
-    if (!holds_row(at.piece)) at = mirrors_.find(row.object, device_);
+    if (!holds_row(at.piece)) at = mirrors_.find(row.object);
     if (at.mirror != mirror) return false;
-    binding.shifts.push_back(pieces[at.piece].shift());
+    layout.shifts.push_back(pieces[at.piece].shift());
   }
-  if (!lay_out_rows(footprint, element, binding)) return false;
-  mirrors_.pin(*mirror);
-  binding.mirror = mirror;
   return true;
 }
 

@@ -8,16 +8,10 @@
 
 namespace clocl::support {
 
-// Ranges are offsets in the mirror's buffer.
-struct Binding {
+struct Binding : Layout {
   Mirror* mirror = nullptr;         // null if nothing is touched
   std::optional<Mirror> temporary;  // the mirror, if it lasts for this run only
-  std::vector<uintptr_t> shifts;    // for each row, what to add to a host address to get its offset
-  std::vector<int64_t> strides;     // for each level of tables, in bytes
-  int64_t origin = 0;               // the offset of element 0
-  Range touched;
-  Range written;
-  Buffer backup;  // `written` as it was before the run, if that is needed
+  Buffer backup;                    // `written` as it was before the run, if that is needed
 
   void release();
 };
@@ -29,10 +23,11 @@ class Binder {
       : device_(device), mirrors_(mirrors), objects_(objects), keep_(keep), share_(share) {}
 
   // Uploads nothing. False if the device is full.
-  bool bind(const launch::ArrayUse& use, const Footprint& footprint, Binding& binding) const;
+  bool bind(const launch::ArrayUse& use, Footprint& footprint, Binding& binding) const;
 
  private:
-  bool bind_resident(const Footprint& footprint, size_t element, Binding& binding) const;
+  bool bind_resident(Footprint& footprint, size_t element, Binding& binding) const;
+  bool locate_rows(const Footprint& footprint, MirrorTable::Location at, Layout& layout) const;
   bool make_resident(const Footprint& footprint, size_t element) const;
   bool bind_temporary(const launch::ArrayUse& use, const Footprint& footprint, Binding& binding) const;
   std::vector<Row> whole_table(const Footprint& footprint) const;

@@ -20,10 +20,25 @@ bool MirrorTable::holds_only_copy(const Device& device) const {
   });
 }
 
-MirrorTable::Location MirrorTable::find(Range object, const Device& device) const {
+MirrorTable::Location MirrorTable::find(Range object) const {
   const Entry* entry = first_in(object);
-  if (entry == nullptr || !entry->host.contains(object) || &entry->resident->mirror.device() != &device) return {};
-  return {&entry->resident->mirror, entry->piece};
+  if (entry == nullptr || !entry->host.contains(object)) return {};
+  return {&entry->resident->mirror, entry->piece, entry->resident->edition};
+}
+
+bool MirrorTable::holds(uint64_t edition, Range host) const {
+  for (auto next = entries_.upper_bound(host.begin); next != entries_.end() && next->second.host.overlaps(host);
+       ++next) {
+    if (next->second.resident->edition == edition) return true;
+  }
+  return false;
+}
+
+Range MirrorTable::gap_around(Range host) const {
+  const auto next = entries_.upper_bound(host.begin);
+  const Range gap{next == entries_.begin() ? 0 : std::prev(next)->first,
+                  next == entries_.end() ? kEverywhere.end : next->second.host.begin};
+  return gap.contains(host) ? gap : Range{};
 }
 
 bool MirrorTable::vacate(Range object) {
@@ -36,7 +51,7 @@ bool MirrorTable::vacate(Range object) {
 
 Mirror& MirrorTable::insert(Mirror mirror) {
   const size_t count = mirror.pieces().size();
-  const auto resident = residents_.insert(residents_.end(), {std::move(mirror), count});
+  const auto resident = residents_.insert(residents_.end(), {std::move(mirror), count, ++last_edition_});
   for (size_t piece = 0; piece < count; ++piece) {
     const Range host = resident->mirror.pieces()[piece].host;
     entries_.emplace(host.end, Entry{host, resident, piece});
@@ -64,17 +79,11 @@ Range MirrorTable::yield_part(Entry entry, Range host, Access access) {
   Mirror& mirror = entry.resident->mirror;
   const Piece piece = entry.place();
   const Range ready = mirror.yield(host.shifted(piece.shift()), access) & piece.in_buffer();
-  if (mirror.holds_nothing() && !mirror.pinned_for(run_)) drop(entry.resident);
+  if (access == Access::Write && mirror.holds_nothing() && !mirror.pinned_for(run_)) drop(entry.resident);
   return ready.shifted(-piece.shift());
 }
 
 Range MirrorTable::yield(Range host, Access access) {
-  if (host.empty()) return {};
-  if (first_in(host) == nullptr) {
-    const auto next = entries_.upper_bound(host.begin);
-    return {next == entries_.begin() ? 0 : std::prev(next)->first,
-            next == entries_.end() ? kEverywhere.end : next->second.host.begin};
-  }
   Range ready = host;
   while (const Entry* entry = first_in(host)) {
     const Range part = entry->host & host;
@@ -107,6 +116,7 @@ void MirrorTable::forget(Range host) {
       continue;
     }
     entry.resident->mirror.forget_piece(entry.piece);
+    entry.resident->edition = ++last_edition_;
     entries_.erase(entry.host.end);
     if (--entry.resident->live_pieces == 0) drop(entry.resident);
   }

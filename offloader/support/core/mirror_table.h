@@ -14,6 +14,7 @@ class MirrorTable {
   struct Location {
     Mirror* mirror = nullptr;
     size_t piece = 0;
+    uint64_t edition = 0;  // no other mirror has it, and it changes when one of the mirror's objects ends
   };
 
   bool empty() const { return residents_.empty(); }
@@ -24,8 +25,12 @@ class MirrorTable {
   void pin(Mirror& mirror) const { mirror.pin_for(run_); }
   void unpin_all() { ++run_; }
 
-  // Where `object` is as a whole on `device`, if it is.
-  Location find(Range object, const Device& device) const;
+  // Where `object` is as a whole, if it is on a device.
+  Location find(Range object) const;
+  // Whether the mirror of that edition holds any of these bytes.
+  bool holds(uint64_t edition, Range host) const;
+  // The largest range around `host` that no mirror holds any of. Empty if there is none.
+  Range gap_around(Range host) const;
   // Brings home and drops the mirrors that hold any of `object`. False if one of them is pinned.
   bool vacate(Range object);
   // Its pieces must have been vacated.
@@ -34,6 +39,7 @@ class MirrorTable {
   Buffer allocate(Device& device, size_t size);
 
   // Before the host uses these bytes. Returns a range around them that needs no such notice until the next run.
+  // Reading drops no mirror.
   Range yield(Range host, Access access);
   // The same for each object that `host` meets, as a whole.
   void yield_objects(Range host, Access access);
@@ -44,6 +50,7 @@ class MirrorTable {
   struct Resident {
     Mirror mirror;
     size_t live_pieces;
+    uint64_t edition;
   };
   using Residents = std::list<Resident>;
   struct Entry {
@@ -61,6 +68,7 @@ class MirrorTable {
   Residents residents_;
   std::map<uintptr_t, Entry> entries_;  // by the end of their host range
   uint64_t run_ = 1;
+  uint64_t last_edition_ = 0;
 };
 
 }  // namespace clocl::support

@@ -8,6 +8,7 @@ namespace clocl::support {
 namespace {
 
 constexpr int64_t kRunsAlwaysChecked = 3;
+constexpr double kHostSecondsPerStatement = 1e-9;
 
 // Stores only the bytes that differ, since the others may be another thread's or another field's.
 void store_changes(const std::byte* before, const std::byte* after, Range host) {
@@ -81,10 +82,25 @@ Refusal Nest::admit(const Cell* values, const volatile void* const* addresses, s
       return {Refusal::Kind::Guard, index};
     }
   }
+  if (!sampled && ends_before_startup()) return {Refusal::Kind::Starting};
+  const bool cheap =
+      !sampled && (placed_.follows_data || (placed_.least_work > 0 && work().value_or(INT64_MAX) < placed_.least_work));
+  if (cheap && environment_.mirrors.empty()) return {Refusal::Kind::DataOnHost};
   if (const Refusal refusal = survey_.take(frame_.slots, addresses, probes)) return refusal;
-  if (placed_.follows_data && !sampled && !survey_.any_newer_on_device()) return {Refusal::Kind::DataOnHost};
+  if (cheap && !survey_.any_newer_on_device()) return {Refusal::Kind::DataOnHost};
   if (device() == nullptr || device()->failed()) return {Refusal::Kind::NoDevice};
   return {};
+}
+
+std::optional<int64_t> Nest::work() const {
+  return routine_.work ? launch::evaluate(*routine_.work, frame_.slots) : std::nullopt;
+}
+
+bool Nest::ends_before_startup() const {
+  if (started_.load(std::memory_order_acquire) || !environment_.startup) return false;
+  const std::optional<int64_t> statements = work();
+  return statements &&
+         static_cast<double>(*statements) * kHostSecondsPerStatement < environment_.startup->seconds_left();
 }
 
 Refusal Nest::execute(Cell* values, Comparison* comparison) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 
 #include "offloader/launch/placement.h"
@@ -10,12 +11,25 @@
 
 namespace clocl::support {
 
+// How long a run would have to wait for a device that is still starting.
+struct StartupForecast {
+  std::chrono::steady_clock::time_point began;
+  double seconds = 0;
+
+  // One that is late will not end at once.
+  double seconds_left() const {
+    return std::max(seconds - std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count(),
+                    seconds / 4);
+  }
+};
+
 // What all nests of a process share.
 struct Environment {
   const Settings& settings;
   Objects& objects;
   MirrorTable& mirrors;
-  bool copy_back = false;  // other threads or signal handlers may use the program's arrays
+  bool copy_back = false;                  // other threads or signal handlers may use the program's arrays
+  std::optional<StartupForecast> startup;  // without one, runs wait
 };
 
 // Calls must not overlap, except where noted.
@@ -45,6 +59,8 @@ class Nest {
 
  private:
   Refusal admit(const Cell* values, const volatile void* const* addresses, std::span<const Probe> probes, bool sampled);
+  std::optional<int64_t> work() const;
+  bool ends_before_startup() const;
   Refusal execute(Cell* values, Comparison* comparison);
   bool bind_arrays(bool undoable);
   bool reserve_scratch();
@@ -60,7 +76,7 @@ class Nest {
   std::string id_;
   launch::PlacedNest placed_;
   const launch::Routine& routine_;
-  Environment environment_;
+  const Environment& environment_;
   bool reads_state_;  // the host waits for outputs or for the fault cell
 
   std::unique_ptr<Program> program_;

@@ -14,6 +14,7 @@ struct Refusal {
     Fault,
     Rounding,
     DataOnHost,
+    Starting,
     NoDevice,
     DeviceFull,
     UnreadableScalar,

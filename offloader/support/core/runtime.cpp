@@ -27,6 +27,9 @@ void Runtime::load(const std::function<std::string(const std::string&)>& file) {
   }
   for (auto& [id, nest] : placement.nests) sites_[id].nest = &nests_.emplace_back(id, std::move(nest), environment_);
   start_before_main_ = placement.start_before_main;
+  if (placement.startup_seconds > 0) {
+    environment_.startup = {std::chrono::steady_clock::now(), placement.startup_seconds};
+  }
 }
 
 void Runtime::start_devices() {
@@ -46,11 +49,12 @@ bool Runtime::run(Nest& nest, Cell* values, const volatile void* const* addresse
   if (environment_.copy_back) blocked.emplace(true);
   const std::lock_guard lock(mutex_);
   const FloatingPointScope floating_point;
-  Refusal refusal{Refusal::Kind::NoDevice};
+  Refusal refusal;
   try {
     refusal = nest.run(values, addresses, probes, comparison);
   } catch (const std::exception& error) {
     recover(error.what(), &nest);
+    refusal = {Refusal::Kind::NoDevice};  // not beforehand: GCC 12 lets the call that throws write into it
   }
   if (refusal) nest.count(refusal);
   epoch_.store(epoch() + 1, std::memory_order_relaxed);
@@ -82,14 +86,19 @@ void Runtime::with_devices(Action action) {
   publish_residency();
 }
 
+Range Runtime::gap_around(Range host) {
+  const std::lock_guard lock(mutex_);
+  return mirrors_.gap_around(host);
+}
+
 Range Runtime::yield(Range host, Access access) {
-  Range ready;
-  with_devices([&] { ready = mirrors_.yield(host, access); });
+  Range ready = gap_around(host);
+  if (ready.empty()) with_devices([&] { ready = mirrors_.yield(host, access); });
   return ready;
 }
 
 void Runtime::yield_objects(Range host, Access access) {
-  with_devices([&] { mirrors_.yield_objects(host, access); });
+  if (gap_around(host).empty()) with_devices([&] { mirrors_.yield_objects(host, access); });
 }
 
 void Runtime::forget(Range host) {

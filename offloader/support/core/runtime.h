@@ -50,6 +50,7 @@ class Runtime {
  private:
   template <class Action>
   void with_devices(Action action);
+  Range gap_around(Range host);
   void recover(const std::string& error, Nest* running);
   void complain(const std::string& problem);
   void publish_residency();

@@ -9,20 +9,8 @@ using Obstacle = Refusal::Kind;
 
 // No object is this large, and sums of such distances and addresses cannot overflow.
 constexpr int64_t kFarthestByte = int64_t{1} << 56;
-
-// Byte distances from an element 0.
-struct Reach {
-  int64_t begin = -kFarthestByte;
-  int64_t end = kFarthestByte;
-
-  bool empty() const { return end <= begin; }
-  Range from(uintptr_t address) const {
-    const auto moved = [&](int64_t distance) {
-      return distance < 0 && address < static_cast<uintptr_t>(-distance) ? 0 : address + distance;
-    };
-    return {moved(begin), moved(end)};
-  }
-};
+constexpr Reach kAnywhere{-kFarthestByte, kFarthestByte};
+constexpr int64_t kPointerSize = sizeof(void*);
 
 std::optional<Reach> reach_of(const launch::Span& span, size_t element, std::span<const int64_t> slots) {
   const auto first = launch::evaluate(span.first, slots);
@@ -54,13 +42,12 @@ Survey::Survey(const launch::Routine& routine, Objects& objects, MirrorTable& mi
       objects_(objects),
       mirrors_(mirrors),
       footprints_(routine.arrays.size()),
-      sorted_rows_(routine.arrays.size()) {}
+      earlier_(routine.arrays.size()) {}
 
 Refusal Survey::take(std::span<const int64_t> slots, const volatile void* const* addresses,
                      std::span<const Probe> probes) {
   for (size_t array = 0; array < footprints_.size(); ++array) {
-    footprints_[array].address = reinterpret_cast<uintptr_t>(addresses[array]);
-    const Obstacle obstacle = measure(routine_.arrays[array], slots, footprints_[array]);
+    const Obstacle obstacle = measure(array, reinterpret_cast<uintptr_t>(addresses[array]), slots);
     if (obstacle != Obstacle::None) return {obstacle, array};
   }
   if (const Refusal refusal = find_overlap()) return refusal;
@@ -69,22 +56,39 @@ Refusal Survey::take(std::span<const int64_t> slots, const volatile void* const*
 
 bool Survey::any_newer_on_device() const {
   return std::ranges::any_of(footprints_, [&](const Footprint& footprint) {
+    if (footprint.edition != 0) {
+      return mirrors_.find(footprint.rows[0].object).mirror->newer_on_device(footprint.layout.touched);
+    }
     return std::ranges::any_of(footprint.rows, [&](const Row& row) { return mirrors_.newer_on_device(row.touched); });
   });
 }
 
-Obstacle Survey::measure(const launch::ArrayUse& use, std::span<const int64_t> slots, Footprint& footprint) {
+Obstacle Survey::measure(size_t array, uintptr_t address, std::span<const int64_t> slots) {
+  const launch::ArrayUse& use = routine_.arrays[array];
+  const size_t element = ir::size_of(use.element);
+  const std::optional<Reach> touched = use.touched ? reach_of(*use.touched, element, slots) : kAnywhere;
+  const std::optional<Reach> written = use.written ? reach_of(*use.written, element, slots) : touched;
+  if (!touched || !written) return Obstacle::Overflow;
+  spans_ = {*touched, *written};
+  for (const launch::Span& span : use.rows) {
+    const std::optional<Reach> reach = reach_of(span, kPointerSize, slots);
+    if (!reach && !touched->empty()) return Obstacle::Overflow;
+    spans_.push_back(reach.value_or(Reach{}));
+  }
+  if (!use.rows.empty() && recall(array, address)) return Obstacle::None;
+
+  Footprint& footprint = footprints_[array];
+  footprint.address = address;
+  footprint.edition = 0;
   footprint.rows.clear();
   footprint.levels.clear();
   footprint.touched = footprint.written = {};
-  const size_t element = ir::size_of(use.element);
-  const std::optional<Reach> touched = use.touched ? reach_of(*use.touched, element, slots) : Reach{};
-  const std::optional<Reach> written = use.written ? reach_of(*use.written, element, slots) : touched;
-  if (!touched || !written) return Obstacle::Overflow;
   if (touched->empty()) return Obstacle::None;
 
-  footprint.rows.push_back({footprint.address});
-  if (const Obstacle obstacle = follow_tables(use, slots, footprint); obstacle != Obstacle::None) return obstacle;
+  footprint.rows.push_back({address});
+  if (!use.rows.empty()) {
+    if (const Obstacle obstacle = follow_tables(use, footprint); obstacle != Obstacle::None) return obstacle;
+  }
   Range previous_object;
   for (Row& row : footprint.rows) {
     if (row.address % element != 0) return Obstacle::Misaligned;
@@ -104,27 +108,58 @@ Obstacle Survey::measure(const launch::ArrayUse& use, std::span<const int64_t> s
   return Obstacle::None;
 }
 
+// Makes an earlier run's footprint the array's current one, if any still holds. Otherwise frees the current place.
+bool Survey::recall(size_t array, uintptr_t address) {
+  Footprint& current = footprints_[array];
+  if (still_holds(current, address)) return true;
+  auto& earlier = earlier_[array];
+  const auto found = std::ranges::find_if(earlier, [&](const Footprint& f) { return still_holds(f, address); });
+  const auto taken = found != earlier.end() ? found : earlier.end() - 1;
+  std::swap(current, *taken);
+  std::rotate(earlier.begin(), taken, taken + 1);
+  return found != earlier.end();
+}
+
+bool Survey::still_holds(const Footprint& footprint, uintptr_t address) {
+  if (footprint.edition == 0 || footprint.address != address || footprint.spans != spans_ ||
+      !mirrors_.holds(footprint.edition, footprint.rows[0].object)) {
+    return false;
+  }
+  const uintptr_t* pointers = footprint.pointers.data();
+  for (const Row& table : footprint.tables) {
+    if (objects_.object_at(table.touched.begin) != table.object) return false;
+    mirrors_.yield(table.touched, Access::Read);
+    if (std::memcmp(pointers, table.touched.data(), table.touched.size()) != 0) return false;
+    pointers += table.touched.size() / kPointerSize;
+  }
+  return true;
+}
+
 // Replaces the array's address by the addresses of its rows.
-Obstacle Survey::follow_tables(const launch::ArrayUse& use, std::span<const int64_t> slots, Footprint& footprint) {
-  constexpr int64_t kPointer = sizeof(void*);
-  for (const launch::Span& span : use.rows) {
-    const std::optional<Reach> reach = reach_of(span, kPointer, slots);
-    if (!reach) return Obstacle::Overflow;
-    tables_.swap(footprint.rows);
+Obstacle Survey::follow_tables(const launch::ArrayUse& use, Footprint& footprint) {
+  footprint.spans = spans_;
+  footprint.tables.clear();
+  footprint.pointers.clear();
+  for (const Reach& reach : std::span(spans_).last(use.rows.size())) {
+    const size_t earlier_tables = footprint.tables.size();
+    footprint.tables.insert(footprint.tables.end(), footprint.rows.begin(), footprint.rows.end());
     footprint.rows.clear();
-    if (reach->empty()) break;
-    for (Row& table : tables_) {
-      table.touched = reach->from(table.address);
+    if (reach.empty()) break;
+    const std::span<Row> tables = std::span(footprint.tables).subspan(earlier_tables);
+    for (Row& table : tables) {
+      table.touched = reach.from(table.address);
       if (const Obstacle obstacle = confine(table, use.exact, {}); obstacle != Obstacle::None) return obstacle;
-      const Level level{static_cast<int64_t>(table.touched.begin - table.address) / kPointer,
-                        table.touched.size() / kPointer};
-      if (&table == tables_.data()) footprint.levels.push_back(level);
+      const Level level{static_cast<int64_t>(table.touched.begin - table.address) / kPointerSize,
+                        table.touched.size() / kPointerSize};
+      if (&table == tables.data()) footprint.levels.push_back(level);
       if (level.first != footprint.levels.back().first || level.count != footprint.levels.back().count) {
         return Obstacle::UnknownExtent;
       }
       mirrors_.yield(table.touched, Access::Read);
       for (size_t index = 0; index < level.count; ++index) {
-        std::memcpy(&footprint.rows.emplace_back().address, table.touched.data() + index * kPointer, kPointer);
+        uintptr_t& pointer = footprint.pointers.emplace_back();
+        std::memcpy(&pointer, table.touched.data() + index * kPointerSize, kPointerSize);
+        footprint.rows.push_back({pointer});
       }
     }
   }
@@ -166,23 +201,29 @@ Range Survey::object_reached(uintptr_t address, Range span) {
   return reached;
 }
 
-std::span<const Row> Survey::rows_by_address(size_t array) const {
-  return sorted_rows_[array].empty() ? footprints_[array].rows : sorted_rows_[array];
+bool Survey::may_hold(const Footprint& footprint, Range bytes) const {
+  return footprint.touched.overlaps(bytes) && (footprint.edition == 0 || mirrors_.holds(footprint.edition, bytes));
+}
+
+bool Survey::may_meet(const Footprint& first, const Footprint& second) const {
+  if (first.edition != 0 && second.edition != 0) return first.edition == second.edition;
+  return may_hold(first, second.touched) && may_hold(second, first.touched);
 }
 
 Refusal Survey::find_overlap() {
   const auto start = [](const Row& row) { return row.touched.begin; };
   for (size_t array = 0; array < footprints_.size(); ++array) {
-    const Footprint& footprint = footprints_[array];
-    sorted_rows_[array].clear();
+    Footprint& footprint = footprints_[array];
+    if (footprint.edition != 0) continue;
+    footprint.sorted_rows.clear();
     if (!std::ranges::is_sorted(footprint.rows, {}, start)) {
-      sorted_rows_[array] = footprint.rows;
-      std::ranges::sort(sorted_rows_[array], {}, start);
+      footprint.sorted_rows = footprint.rows;
+      std::ranges::sort(footprint.sorted_rows, {}, start);
     }
     if (footprint.written.empty()) continue;
     uintptr_t touched_end = 0;
     uintptr_t written_end = 0;
-    for (const Row& row : rows_by_address(array)) {
+    for (const Row& row : footprint.rows_by_address()) {
       if (row.touched.begin < written_end || (!row.written.empty() && row.written.begin < touched_end)) {
         return {Obstacle::RowsOverlap, array};
       }
@@ -195,7 +236,10 @@ Refusal Survey::find_overlap() {
     for (size_t other = 0; other < footprints_.size(); ++other) {
       if (other == writer || !footprints_[writer].written.overlaps(footprints_[other].touched)) continue;
       if (record >= 0 && record == routine_.arrays[other].record) continue;
-      if (writes_into(rows_by_address(writer), rows_by_address(other))) return {Obstacle::Overlap, writer, other};
+      if (may_meet(footprints_[writer], footprints_[other]) &&
+          writes_into(footprints_[writer].rows_by_address(), footprints_[other].rows_by_address())) {
+        return {Obstacle::Overlap, writer, other};
+      }
     }
   }
   return {};
@@ -207,10 +251,10 @@ Refusal Survey::find_overlap(std::span<const Probe> probes) const {
       if (probe.assigned && &other != &probe && probe.bytes.overlaps(other.bytes)) return {Obstacle::SameScalar};
     }
     for (size_t array = 0; array < footprints_.size(); ++array) {
-      const auto meets = [&](const auto& part) {
-        return probe.bytes.overlaps(probe.assigned ? part.touched : part.written);
+      const auto meets = [&](const Row& row) {
+        return probe.bytes.overlaps(probe.assigned ? row.touched : row.written);
       };
-      if (meets(footprints_[array]) && std::ranges::any_of(footprints_[array].rows, meets)) {
+      if (may_hold(footprints_[array], probe.bytes) && std::ranges::any_of(footprints_[array].rows, meets)) {
         return {Obstacle::ScalarOverlap, array};
       }
     }

@@ -1,6 +1,7 @@
 // Which host bytes one run of a nest touches, and whether they are apart as its kernels assume.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -9,6 +10,21 @@
 #include "offloader/support/core/refusal.h"
 
 namespace clocl::support {
+
+// Byte distances from an element 0.
+struct Reach {
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  bool empty() const { return end <= begin; }
+  Range from(uintptr_t address) const {
+    const auto moved = [&](int64_t distance) {
+      return distance < 0 && address < static_cast<uintptr_t>(-distance) ? 0 : address + distance;
+    };
+    return {moved(begin), moved(end)};
+  }
+  bool operator==(const Reach&) const = default;
+};
 
 // An array that is not behind pointer tables is a single row.
 struct Row {
@@ -24,6 +40,15 @@ struct Level {
   size_t count = 0;
 };
 
+// Where an array's rows are in a buffer. Ranges are offsets in it.
+struct Layout {
+  std::vector<uintptr_t> shifts;  // for each row, what to add to a host address to get its offset
+  std::vector<int64_t> strides;   // for each level of tables, in bytes
+  int64_t origin = 0;             // the offset of element 0
+  Range touched;
+  Range written;
+};
+
 struct Footprint {
   uintptr_t address = 0;  // as the host passed it
   std::vector<Level> levels;
@@ -31,6 +56,17 @@ struct Footprint {
   Range touched;          // around all rows
   Range written;
   bool overwritten = false;  // all of `touched`, without gaps
+
+  // Walking thousands of rows takes longer than a kernel does, so the result is used again for as long as the spans
+  // and the tables are the same, and the rows stay in the same mirror.
+  std::vector<Reach> spans;
+  std::vector<Row> tables;
+  std::vector<uintptr_t> pointers;  // the contents of `tables`
+  std::vector<Row> sorted_rows;     // by address; empty if `rows` ascend
+  uint64_t edition = 0;             // of that mirror, once the rows have been found in one
+  Layout layout;                    // in that mirror
+
+  std::span<const Row> rows_by_address() const { return sorted_rows.empty() ? rows : sorted_rows; }
 };
 
 // A scalar or pointer in memory whose value the host passed to the nest.
@@ -45,16 +81,20 @@ class Survey {
   Survey(const launch::Routine& routine, Objects& objects, MirrorTable& mirrors);
 
   Refusal take(std::span<const int64_t> slots, const volatile void* const* addresses, std::span<const Probe> probes);
+  std::vector<Footprint>& footprints() { return footprints_; }
   const std::vector<Footprint>& footprints() const { return footprints_; }
   bool any_newer_on_device() const;
 
  private:
-  Refusal::Kind measure(const launch::ArrayUse& use, std::span<const int64_t> slots, Footprint& footprint);
-  Refusal::Kind follow_tables(const launch::ArrayUse& use, std::span<const int64_t> slots, Footprint& footprint);
+  Refusal::Kind measure(size_t array, uintptr_t address, std::span<const int64_t> slots);
+  bool recall(size_t array, uintptr_t address);
+  bool still_holds(const Footprint& footprint, uintptr_t address);
+  Refusal::Kind follow_tables(const launch::ArrayUse& use, Footprint& footprint);
   Refusal::Kind confine(Row& row, bool exact, Range likely_object);
   Range object_reached(uintptr_t address, Range span);
 
-  std::span<const Row> rows_by_address(size_t array) const;
+  bool may_hold(const Footprint& footprint, Range bytes) const;
+  bool may_meet(const Footprint& first, const Footprint& second) const;
   Refusal find_overlap();
   Refusal find_overlap(std::span<const Probe> probes) const;
 
@@ -62,8 +102,8 @@ class Survey {
   Objects& objects_;
   MirrorTable& mirrors_;
   std::vector<Footprint> footprints_;
-  std::vector<std::vector<Row>> sorted_rows_;  // of each array whose rows do not ascend
-  std::vector<Row> tables_;
+  std::vector<std::array<Footprint, 3>> earlier_;  // for each array, newest first: time loops rotate their arrays
+  std::vector<Reach> spans_;                       // of the array being measured: touched, written, each level
 };
 
 }  // namespace clocl::support
