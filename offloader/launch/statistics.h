@@ -1,5 +1,5 @@
 // What an offloaded program tells the search about one run. It writes this at exit, to the file that
-// CLOCL_OFFLOAD_STATISTICS names.
+// CLOCL_OFFLOAD_STATISTICS names, or as PID.json if that is a folder.
 #pragma once
 
 #include <cstdint>

@@ -11,8 +11,9 @@ configure_file(include/clocl/offload.h ${PROJECT_BINARY_DIR}/include/clocl/offlo
 add_library(clocl_offload SHARED c/exit.cpp c/heap_index.cpp c/nests.cpp c/notices.cpp c/process_memory.cpp c/start.cpp)
 target_include_directories(clocl_offload PUBLIC include)
 target_link_libraries(clocl_offload PRIVATE clocl_support_core)
+# Loading the shared C++ library would add a millisecond to every start of a C program.
 target_link_options(clocl_offload PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map
-                    -Wl,-Bsymbolic-functions -Wl,-z,nodelete)
+                    -Wl,-Bsymbolic-functions -Wl,-z,nodelete -static-libstdc++ -Wl,--gc-sections)
 set_target_properties(clocl_offload PROPERTIES OUTPUT_NAME clocl-offload
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
 

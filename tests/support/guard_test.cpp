@@ -3,6 +3,7 @@
 
 #include <cfenv>
 #include <numeric>
+#include <span>
 
 #include "tests/support/harness.h"
 
@@ -108,7 +109,11 @@ TEST(Guard, PointerBetweenTwoArraysIsNotGuessedAt) {
 TEST(Guard, FailedSpeculationIsUndone) {
   for (const char* zero_copy : {"0", "1"}) {
     const Outcome outcome = Offloaded{.environment = {{"CLOCL_OFFLOAD_ZERO_COPY", zero_copy}}}.run([] {
-      const std::vector<double> src = ramp();
+      // With room before it, so that `src - 1` cannot be the end of another object.
+      static std::array<double, kCount + 8> memory;
+      const std::span<double> src = std::span(memory).last(kCount);
+      std::iota(src.begin(), src.end(), 0.0);
+      clocl_static_object(src.data(), src.size_bytes());
       std::vector<double> dst(kCount);
       std::vector<int32_t> at(kCount);
       std::iota(at.begin(), at.end(), 1);

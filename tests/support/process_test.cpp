@@ -68,6 +68,13 @@ TEST(Process, UnreadablePlacementMeansOriginalLoops) {
   EXPECT_EQ(outcome.statistics.device_error, "cannot read the placement: cannot open /nonexistent/plan.json");
 }
 
+TEST(Process, EachProcessWritesItsOwnStatisticsIntoAFolder) {
+  const Offloaded program{
+      .placement = {}, .environment = {{launch::kStatisticsVariable, testing::TempDir()}}, .statistics = false};
+  const std::string pid = program.run([] { std::printf("%d", getpid()); }).output;
+  EXPECT_EQ(unlink((testing::TempDir() + pid + ".json").c_str()), 0);
+}
+
 TEST(Process, ExitDuringStartUpKeepsStatusHandlersAndOutput) {
   for (const int milliseconds : {0, 2, 10, 30, 60, 100, 200, 400}) {
     Offloaded program;

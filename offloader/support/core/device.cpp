@@ -34,8 +34,7 @@ Device::Device(const client::Connection& api, cl_device_id id, const Settings& s
     : api_(api),
       settings_(settings),
       id_(id),
-      shares_memory_(settings.zero_copy && (api.value<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0 &&
-                     api.value<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE),
+      shares_memory_(settings.zero_copy && api.value<cl_bool>(id, CL_DEVICE_SHARES_HOST_MEMORY_CLOCL) != CL_FALSE),
       largest_buffer_(api.value<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
       memory_limit_(settings.memory_limit.value_or(api.value<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE) / 8 * 7)),
       small_sources_(kSmallSourceBytes) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 
 #include "offloader/support/core/thread.h"
@@ -162,8 +163,10 @@ void Runtime::write_statistics() {
     nest.host_runs = site.timer.runs();
     nest.host_seconds = site.timer.seconds();
   }
-  std::ofstream file(settings_.statistics_file);
-  if (!(file << launch::to_json(statistics) << std::flush)) say("cannot write " + settings_.statistics_file);
+  std::filesystem::path path = settings_.statistics_file;
+  if (std::error_code ignored; is_directory(path, ignored)) path /= std::to_string(getpid()) + ".json";
+  std::ofstream file(path);
+  if (!(file << launch::to_json(statistics) << std::flush)) say("cannot write " + path.string());
 }
 
 }  // namespace clocl::support
