@@ -103,7 +103,7 @@ class LoopAnalyser {
     } else if (outermost && affine && leaves_long_runs(conflicting_inputs)) {
       const Expr independent = ir::unary(Op::Not, model_.affine.to_expr(conflicting_inputs));
       result_.requirements.push_back(
-          {independent, "with these sizes, " + explain_dependence(nest_, accesses, depth_).reason});
+          {independent, "the sizes are such that " + explain_dependence(nest_, accesses, depth_).reason});
     } else {
       result_.obstacle = explain_dependence(nest_, accesses, depth_);
     }

@@ -1,0 +1,17 @@
+// The last rewrites of a kernel's expressions before they are printed.
+#pragma once
+
+#include "offloader/analysis/vocabulary.h"
+
+namespace clocl::codegen {
+
+// Turns a * b + c into one operation, taking the left product of two, as GCC and Clang do.
+void fuse_multiply_add(Body& body);
+
+// Gives each access one index: its offset from element 0.
+void flatten_indices(const Nest& nest, Body& body);
+
+// `a[x] = a[x] + e` becomes a store of `e` alone, for an array that is only added to.
+void keep_only_increments(const Nest& nest, ArrayId array, Body& body);
+
+}  // namespace clocl::codegen

@@ -1,0 +1,24 @@
+// Generates one kernel and the steps that launch it.
+#pragma once
+
+#include "offloader/codegen/resources.h"
+#include "offloader/schedule/shape.h"
+
+namespace clocl::codegen {
+
+struct KernelSettings {
+  std::string name;
+  schedule::Shape shape;
+  bool fp64 = true;
+  bool fuse = false;         // multiply-adds
+  bool speculative = false;  // some kernel of the routine can fault, after which this one must not run
+};
+
+struct GeneratedKernel {
+  std::string source;
+  std::vector<launch::Step> steps;
+};
+
+GeneratedKernel generate_kernel(const schedule::Kernel& kernel, const KernelSettings& settings, Resources& resources);
+
+}  // namespace clocl::codegen

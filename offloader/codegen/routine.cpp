@@ -1,0 +1,108 @@
+#include "offloader/codegen/routine.h"
+
+#include <fmt/format.h>
+
+#include "offloader/codegen/kernel.h"
+#include "offloader/codegen/library.h"
+#include "offloader/codegen/speculation.h"
+
+namespace clocl::codegen {
+namespace {
+
+class RoutineWriter {
+ public:
+  RoutineWriter(const NestFacts& facts, const schedule::Mapping& mapping, const schedule::Target& target,
+                const schedule::Choices& choices)
+      : facts_(facts),
+        mapping_(mapping),
+        target_(target),
+        choices_(choices),
+        resources_(mapping, facts.twins, routine_) {}
+
+  launch::Routine write() {
+    for (const schedule::Kernel* kernel : mapping_.kernels()) {
+      if (const auto fault = possible_fault(mapping_.nest, *kernel))
+        routine_.fault_reason += (is_speculative() ? ", or " : "") + *fault;
+      for (const auto& [array, sharing] : kernel->arrays) {
+        if (sharing <= analysis::Sharing::CheckedPrivate) private_.insert(array);
+      }
+    }
+    for (const auto* requirements : {&mapping_.nest.requirements, &facts_.footprints.requirements}) {
+      for (const ir::Requirement& requirement : *requirements)
+        resources_.add_guard(requirement.condition, requirement.reason);
+    }
+    for (const auto& [array, footprint] : facts_.footprints.arrays) describe_use(array, footprint);
+    routine_.steps = steps_for(mapping_.stages);
+    routine_.source = prelude_for(routine_.source) + routine_.source;
+    if (target_.exact_float_division) routine_.build_options = "-cl-fp32-correctly-rounded-divide-sqrt";
+    return std::move(routine_);
+  }
+
+ private:
+  bool is_speculative() const { return !routine_.fault_reason.empty(); }
+
+  launch::Span span_of(const analysis::Range& range) const {
+    return {resources_.formula(range.first), resources_.formula(range.last)};
+  }
+
+  void describe_use(ArrayId array, const analysis::Footprint& footprint) {
+    launch::ArrayUse& use = resources_.use_of(array);
+    for (const analysis::Range& rows : footprint.rows) use.rows.push_back(span_of(rows));
+    if (private_.contains(array)) {
+      use.touched = span_of({ir::integer(0), ir::integer(-1)});
+      return;
+    }
+    if (footprint.touched) use.touched = span_of(*footprint.touched);
+    use.exact = footprint.exact;
+    use.writes = footprint.writes;
+    use.overwritten = resources_.formula(footprint.overwritten);
+    // A wild store of a speculative kernel lands on the first element, which must be put back as well.
+    if (footprint.written && !is_speculative()) use.written = span_of(*footprint.written);
+  }
+
+  std::vector<launch::Step> steps_for(const std::vector<schedule::Stage>& stages) {
+    std::vector<launch::Step> steps;
+    for (const schedule::Stage& stage : stages) {
+      if (stage.kind == schedule::Stage::Kind::Launch) {
+        std::ranges::move(launch(stage.kernel), std::back_inserter(steps));
+        continue;
+      }
+      launch::Step step{.kind = launch::Step::Kind::Branch, .first = resources_.formula(stage.first)};
+      if (stage.kind == schedule::Stage::Kind::Loop) {
+        step.kind = launch::Step::Kind::Loop;
+        step.limit = resources_.formula(stage.limit);
+        step.slot = resources_.add_slot(stage.counter);
+      }
+      step.body = steps_for(stage.body);
+      steps.push_back(std::move(step));
+    }
+    return steps;
+  }
+
+  std::vector<launch::Step> launch(const schedule::Kernel& kernel) {
+    const KernelSettings settings{fmt::format("{}_k{}", facts_.name, kernel_count_++),
+                                  choose_shape(mapping_.nest, kernel, target_, choices_), target_.fp64,
+                                  facts_.host_fuses, is_speculative()};
+    GeneratedKernel generated = generate_kernel(kernel, settings, resources_);
+    routine_.source += generated.source;
+    return std::move(generated.steps);
+  }
+
+  const NestFacts& facts_;
+  const schedule::Mapping& mapping_;
+  const schedule::Target& target_;
+  const schedule::Choices& choices_;
+  launch::Routine routine_;
+  Resources resources_;
+  ArraySet private_;
+  int kernel_count_ = 0;
+};
+
+}  // namespace
+
+launch::Routine generate_routine(const NestFacts& facts, const schedule::Mapping& mapping,
+                                 const schedule::Target& target, const schedule::Choices& choices) {
+  return RoutineWriter(facts, mapping, target, choices).write();
+}
+
+}  // namespace clocl::codegen

@@ -1,0 +1,22 @@
+// Generates the OpenCL C and the launch steps for one variant of a nest.
+#pragma once
+
+#include "offloader/analysis/footprint.h"
+#include "offloader/launch/routine.h"
+#include "offloader/schedule/mapping.h"
+#include "offloader/schedule/target.h"
+
+namespace clocl::codegen {
+
+// What holds for a nest whichever way it is scheduled.
+struct NestFacts {
+  std::string name;  // letters, digits and '_'; the kernels are named after it
+  std::map<VariableId, VariableId> twins;
+  analysis::Footprints footprints;
+  bool host_fuses = false;
+};
+
+launch::Routine generate_routine(const NestFacts& facts, const schedule::Mapping& mapping,
+                                 const schedule::Target& target, const schedule::Choices& choices);
+
+}  // namespace clocl::codegen

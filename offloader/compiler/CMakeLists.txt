@@ -1,0 +1,1 @@
+clocl_library(clocl_compiler SOURCES candidate.cpp compiler.cpp verdict.cpp LINK clocl_codegen Threads::Threads)

@@ -1,0 +1,135 @@
+#include "offloader/compiler/candidate.h"
+
+#include <fmt/format.h>
+
+#include "offloader/ir/intrinsics.h"
+#include "offloader/schedule/cost.h"
+#include "offloader/schedule/shape.h"
+
+namespace clocl::compiler {
+namespace {
+
+// A variant that the model thinks this many times slower than the best is not worth a measurement.
+constexpr double kHopelessFactor = 200;
+
+bool any_part_of(const Nest& nest, const std::function<bool(const Expr&)>& test) {
+  bool found = false;
+  ir::visit_parts(nest.body, [&](const Expr& part) { found |= test(part); });
+  return found;
+}
+
+bool adds_to_64_bits(const schedule::Mapping& mapping) {
+  return std::ranges::any_of(mapping.kernels(), [&](const schedule::Kernel* kernel) {
+    return std::ranges::any_of(kernel->arrays, [&](const auto& entry) {
+      return entry.second == analysis::Sharing::Atomic && ir::size_of(mapping.nest.arrays[entry.first].element) == 8;
+    });
+  });
+}
+
+}  // namespace
+
+ScheduledNest::ScheduledNest(analysis::NormalForm form, codegen::NestFacts facts, bool reorder_floats)
+    : form_(std::move(form)), facts_(std::move(facts)), reorder_floats_(reorder_floats) {}
+
+const std::vector<schedule::Variant>& ScheduledNest::variants() const {
+  std::call_once(scheduled_, [&] { variants_ = schedule::make_variants(form_.nest, *form_.affine, reorder_floats_); });
+  return variants_;
+}
+
+std::vector<const schedule::Variant*> ScheduledNest::fastest_first(const Target& target) const {
+  std::multimap<double, const schedule::Variant*> by_time;
+  for (const schedule::Variant& variant : variants()) {
+    if (target.int64_atomics || !adds_to_64_bits(variant.mapping))
+      by_time.emplace(estimate_time(variant.mapping, target), &variant);
+  }
+  std::vector<const schedule::Variant*> ordered;
+  for (const auto& [time, variant] : by_time) {
+    if (time <= kHopelessFactor * by_time.begin()->first) ordered.push_back(variant);
+  }
+  return ordered;
+}
+
+std::optional<std::string> ScheduledNest::unfit_for(const Target& target) const {
+  const auto uses = [&](Type type) {
+    return any_part_of(form_.nest, [&](const Expr& part) { return part->type == type; });
+  };
+  const auto must_round_well = [](const Expr& part) {
+    return part->type == Type::F32 && (part->op == Op::Div || part->function == "sqrt");
+  };
+  if (!target.fp64 && uses(Type::F64)) return "the device has no double precision";
+  if (!target.float_denormals && uses(Type::F32)) return "the device flushes tiny floats to zero";
+  if (!target.exact_float_division && any_part_of(form_.nest, must_round_well)) {
+    return "the device does not round float division and square root correctly";
+  }
+  if (variants().empty()) return "it is too intricate to schedule";
+  if (fastest_first(target).empty()) return "the device has no 64-bit atomic operations";
+  return std::nullopt;
+}
+
+std::vector<Knob> ScheduledNest::knobs(const Target& target) const {
+  Knob order{"schedule"};
+  std::vector<const schedule::Kernel*> kernels;
+  for (const schedule::Variant* variant : fastest_first(target)) {
+    order.values.push_back(variant->name);
+    std::ranges::copy(variant->mapping.kernels(), std::back_inserter(kernels));
+  }
+  std::vector<Knob> knobs = schedule::shape_knobs(kernels, target);
+  if (order.values.size() > 1) knobs.insert(knobs.begin(), std::move(order));
+  return knobs;
+}
+
+launch::Routine ScheduledNest::generate(const Target& target, const Choices& choices) const {
+  const auto ordered = fastest_first(target);
+  const auto wish = choices.find("schedule");
+  const auto named = std::ranges::find(ordered, wish == choices.end() ? "" : wish->second, &schedule::Variant::name);
+  return codegen::generate_routine(facts_, (named == ordered.end() ? ordered.at(0) : *named)->mapping, target, choices);
+}
+
+std::vector<std::string> ScheduledNest::rounding_notes() const {
+  std::set<std::string> notes;
+  for (const schedule::Variant& variant : variants()) {
+    const Nest& nest = variant.mapping.nest;
+    for (const schedule::Kernel* kernel : variant.mapping.kernels()) {
+      for (const analysis::Reduction& reduction : kernel->reductions) {
+        const ir::Variable& variable = nest.variables[reduction.variable];
+        if (!reduction.starts_from_identity() || !ir::is_float(variable.type)) continue;
+        notes.insert(
+            fmt::format("`{}` is {} that the device accumulates in another order", variable.name, describe(reduction)));
+      }
+      for (const auto& [array, sharing] : kernel->arrays) {
+        if (sharing != analysis::Sharing::Atomic || !ir::is_float(nest.arrays[array].element)) continue;
+        notes.insert(fmt::format("additions to an element of `{}` happen in an order that changes from run to run",
+                                 nest.arrays[array].name));
+      }
+    }
+  }
+  if (const auto functions = inexact_functions(form_.nest); !functions.empty()) {
+    notes.insert(
+        fmt::format("the device's `{}` may differ from the host's in the last bits", fmt::join(functions, "`, `")));
+  }
+  return {notes.begin(), notes.end()};
+}
+
+std::set<ir::VariableId> ScheduledNest::reordered_sums() const {
+  std::set<ir::VariableId> sums;
+  for (const schedule::Variant& variant : variants()) {
+    for (const schedule::Kernel* kernel : variant.mapping.kernels()) {
+      for (const analysis::Reduction& reduction : kernel->reductions) {
+        const ir::Variable& variable = variant.mapping.nest.variables[reduction.variable];
+        const bool is_float_sum = reduction.kind == analysis::Reduction::Kind::Sum && ir::is_float(variable.type);
+        if (is_float_sum && variable.input) sums.insert(reduction.variable);
+      }
+    }
+  }
+  return sums;
+}
+
+std::set<std::string> inexact_functions(const Nest& nest) {
+  std::set<std::string> functions;
+  ir::visit_parts(nest.body, [&](const Expr& part) {
+    if (part->op == Op::Call && !ir::find_intrinsic(part->function)->exact) functions.insert(part->function);
+  });
+  return functions;
+}
+
+}  // namespace clocl::compiler

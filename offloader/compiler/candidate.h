@@ -1,0 +1,39 @@
+// The one implementation of Candidate.
+#pragma once
+
+#include <mutex>
+
+#include "offloader/analysis/normal_form.h"
+#include "offloader/codegen/routine.h"
+#include "offloader/compiler/compiler.h"
+#include "offloader/schedule/variants.h"
+
+namespace clocl::compiler {
+
+class ScheduledNest : public Candidate {
+ public:
+  ScheduledNest(analysis::NormalForm form, codegen::NestFacts facts, bool reorder_floats);
+
+  // Made when first asked for: most nests turn out cold, and rescheduling is the slowest step.
+  const std::vector<schedule::Variant>& variants() const;
+
+  std::optional<std::string> unfit_for(const Target& target) const override;
+  std::vector<Knob> knobs(const Target& target) const override;
+  launch::Routine generate(const Target& target, const Choices& choices) const override;
+  std::vector<std::string> rounding_notes() const override;
+  std::set<ir::VariableId> reordered_sums() const override;
+
+ private:
+  std::vector<const schedule::Variant*> fastest_first(const Target& target) const;
+
+  analysis::NormalForm form_;
+  codegen::NestFacts facts_;
+  bool reorder_floats_;
+  mutable std::once_flag scheduled_;
+  mutable std::vector<schedule::Variant> variants_;
+};
+
+// The functions in the nest whose last bits differ between libraries.
+std::set<std::string> inexact_functions(const Nest& nest);
+
+}  // namespace clocl::compiler

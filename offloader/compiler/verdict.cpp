@@ -1,0 +1,163 @@
+#include "offloader/compiler/verdict.h"
+
+#include <fmt/format.h>
+
+#include "offloader/analysis/polynomial.h"
+#include "offloader/codegen/speculation.h"
+#include "offloader/compiler/candidate.h"
+#include "offloader/schedule/band.h"
+#include "offloader/schedule/promotion.h"
+
+namespace clocl::compiler {
+namespace {
+
+using analysis::Sharing;
+
+// A loop inside another that is as short as this cannot repay even one launch.
+constexpr int64_t kFewestInnerIterations = 8;
+
+const Stmt* root_loop(const Nest& nest) {
+  const Stmt* root = nullptr;
+  ir::visit_statements(nest.body, [&](const Stmt& stmt) {
+    if (root == nullptr && (stmt.kind == Stmt::Kind::For || stmt.kind == Stmt::Kind::While)) root = &stmt;
+  });
+  return root;
+}
+
+bool same_place(const ir::Origin& left, const ir::Origin& right) {
+  return left.line == right.line && left.file == right.file && left.text == right.text;
+}
+
+std::string describe_terms(const Nest& nest, const schedule::Kernel& kernel) {
+  std::string text = "parallel";
+  for (const analysis::Reduction& reduction : kernel.reductions) {
+    text += fmt::format("; `{}` is {}", nest.variables[reduction.variable].name, describe(reduction));
+  }
+  for (const auto& [array, sharing] : kernel.arrays) {
+    const char* const how = sharing == Sharing::Atomic    ? "is added to atomically"
+                            : sharing == Sharing::Claimed ? "is scattered to"
+                                                          : "is private";
+    text += fmt::format("; `{}` {}", nest.arrays[array].name, how);
+  }
+  return text;
+}
+
+std::vector<std::string> list_guards(const schedule::Mapping& mapping, const analysis::Footprints& footprints) {
+  std::vector<std::string> guards;
+  const auto add = [&](const std::string& failure) {
+    const std::string guard = "the original loop runs if " + failure;
+    if (std::ranges::count(guards, guard) == 0) guards.push_back(guard);
+  };
+  for (const auto& [array, footprint] : footprints.arrays) {
+    if (footprint.writes && footprints.arrays.size() > 1)
+      add(fmt::format("`{}` overlaps another array", mapping.nest.arrays[array].name));
+  }
+  for (const auto* requirements : {&mapping.nest.requirements, &footprints.requirements}) {
+    for (const ir::Requirement& requirement : *requirements) add(requirement.reason);
+  }
+  for (const schedule::Kernel* kernel : mapping.kernels()) {
+    if (const auto fault = codegen::possible_fault(mapping.nest, *kernel)) add(*fault);
+  }
+  return guards;
+}
+
+Judgement stays_on_host(const ir::Obstacle& obstacle) {
+  return {{.summary = "stays on the host", .obstacle = obstacle}};
+}
+
+class NestJudge {
+ public:
+  NestJudge(const frontends::SourceLoop& loop, const Options& options)
+      : loop_(loop), freedoms_{!options.strict_fp}, form_(analysis::normalise(*loop.nest)) {}
+
+  Judgement judge(bool rearrange) {
+    if (const auto functions = inexact_functions(form_.nest); !freedoms_.reorder_floats && !functions.empty()) {
+      return stays_on_host({loop_.origin,
+                            fmt::format("a device's `{}` may round differently from the host's", *functions.begin()),
+                            "leave out --strict-fp"});
+    }
+    const Nest promoted = schedule::promote_elements(form_.nest, *form_.affine);
+    const std::optional<ir::Obstacle> obstacle = find_obstacle(promoted);
+    if (obstacle && (!rearrange || root_loop(promoted) == nullptr)) return stays_on_host(*obstacle);
+    const schedule::Mapping written = schedule::map_nest(promoted, *form_.affine, {freedoms_});
+    const auto kernels = written.kernels();
+    const auto own = std::ranges::find_if(kernels, [&](const schedule::Kernel* kernel) {
+      return !kernel->axes.empty() && same_place(kernel->axes[0].origin, root_loop(promoted)->origin);
+    });
+    if (own != kernels.end() && loop_.parent && is_too_short(**own)) {
+      return stays_on_host({loop_.origin, fmt::format("it has fewer than {} iterations", kFewestInnerIterations)});
+    }
+    const codegen::NestFacts facts{kernel_stem(), form_.twins,
+                                   analysis::measure_footprints({form_.nest, *form_.affine}), loop_.host_fuses};
+    if (facts.footprints.obstacle) return stays_on_host(obstacle.value_or(*facts.footprints.obstacle));
+
+    const auto candidate = std::make_shared<ScheduledNest>(std::move(form_), facts, freedoms_.reorder_floats);
+    Judgement result{{.obstacle = obstacle, .guards = list_guards(written, facts.footprints), .candidate = candidate}};
+    if (own != kernels.end()) {
+      result.verdict.kind = Verdict::Kind::Parallel;
+      result.verdict.summary = describe_terms(written.nest, **own);
+      for (const schedule::Axis& axis : (*own)->axes) result.spread_loops.push_back(axis.origin);
+    } else if (written.spreads_any_loop()) {
+      result.verdict.kind = Verdict::Kind::Driver;
+      result.verdict.summary = "sequential; launches the kernels of the loops inside it";
+    } else if (!candidate->variants().empty()) {
+      result.verdict.kind = Verdict::Kind::Restructured;
+      result.verdict.summary = "sequential as written; parallel once its iterations are rearranged";
+    } else {
+      return stays_on_host(
+          obstacle.value_or(ir::Obstacle{loop_.origin, "a condition on data decides whether it runs"}));
+    }
+    return result;
+  }
+
+ private:
+  std::optional<ir::Obstacle> find_obstacle(const Nest& nest) const {
+    const Stmt* const root = root_loop(nest);
+    if (root == nullptr) return ir::Obstacle{loop_.origin, "it computes nothing that needs a loop"};
+    if (root->kind == Stmt::Kind::While) {
+      return ir::Obstacle{loop_.origin, "how often it runs is not known when it starts",
+                          "count with an integer that changes by a fixed step, towards a limit that does not change"};
+    }
+    const analysis::Model model(nest, *form_.affine);
+    if (auto obstacle = analysis::analyse_loop(*root, model, analysis::Liveness(nest), freedoms_).obstacle)
+      return obstacle;
+    if (form_.affine->is_invariant(root->value) && form_.affine->is_invariant(root->limit)) return std::nullopt;
+    return ir::Obstacle{loop_.origin, "its bounds are read from an array or computed in floating point",
+                        "put them into integer variables before the loop"};
+  }
+
+  static bool is_too_short(const schedule::Kernel& kernel) {
+    const schedule::Axis& axis = kernel.axes[0];
+    return kernel.axes.size() == 1 &&
+           ir::constant_of(analysis::collect_terms(axis.limit - axis.first)).value_or(INT64_MAX) <
+               kFewestInnerIterations;
+  }
+
+  std::string kernel_stem() const {
+    return loop_.id.empty() || std::isalpha(static_cast<unsigned char>(loop_.id[0])) == 0 ? "nest_" + loop_.id
+                                                                                          : loop_.id;
+  }
+
+  const frontends::SourceLoop& loop_;
+  analysis::Freedoms freedoms_;
+  analysis::NormalForm form_;
+};
+
+}  // namespace
+
+Judgement judge_nest(const frontends::SourceLoop& loop, const Options& options, bool rearrange) {
+  const std::string remedy = "split it into smaller loops; those inside it are still judged on their own";
+  try {
+    return NestJudge(loop, options).judge(rearrange);
+  } catch (const analysis::TooComplex& limit) {
+    return stays_on_host({loop.origin, limit.what(), remedy});
+  } catch (const isl::exception_quota&) {
+    return stays_on_host(
+        {loop.origin, "its dependences were not decided within the limit of 3 million isl operations", remedy});
+  } catch (const std::exception& bug) {
+    return stays_on_host({loop.origin, fmt::format("clocl failed to analyse it ({})", bug.what()),
+                          "please report this as a bug in clocl"});
+  }
+}
+
+}  // namespace clocl::compiler

@@ -1,0 +1,3 @@
+clocl_library(clocl_schedule
+  SOURCES band.cpp cost.cpp locality.cpp mapping.cpp polyhedra.cpp promotion.cpp reschedule.cpp shape.cpp variants.cpp
+  LINK clocl_analysis)

@@ -1,0 +1,148 @@
+#include "offloader/schedule/band.h"
+
+#include <algorithm>
+
+#include "offloader/analysis/polynomial.h"
+
+namespace clocl::schedule {
+namespace {
+
+using analysis::Sharing;
+
+// A bound on `expr` over all values of the axes, from above or below, by interval arithmetic. Null if there is none.
+Expr extreme_of(const Expr& expr, bool highest, const std::vector<Axis>& axes) {
+  if (std::ranges::none_of(axes, [&](const Axis& axis) { return ir::reads(expr, axis.counter); })) return expr;
+  if (expr->type != Type::I64) return nullptr;
+  const auto& operands = expr->operands;
+  const auto combine = [&](Op op, size_t left, bool left_highest, bool right_highest) -> Expr {
+    const Expr one = extreme_of(operands[left], left_highest, axes);
+    const Expr other = extreme_of(operands[left + 1], right_highest, axes);
+    return one && other ? ir::binary(op, one, other) : nullptr;
+  };
+  switch (expr->op) {
+    case Op::Variable: {
+      const Axis& axis = *std::ranges::find(axes, expr->id, &Axis::counter);
+      return highest ? axis.limit - ir::integer(1) : axis.first;
+    }
+    case Op::Neg:
+      return extreme_of(ir::binary(Op::Sub, ir::integer(0), operands[0]), highest, axes);
+    case Op::Add:
+    case Op::Min:
+    case Op::Max:
+      return combine(expr->op, 0, highest, highest);
+    case Op::Sub:
+      return combine(Op::Sub, 0, highest, !highest);
+    case Op::Select:
+      return combine(highest ? Op::Max : Op::Min, 1, highest, highest);
+    case Op::Mul:
+    case Op::Div:
+    case Op::FloorDiv: {
+      auto factor = ir::constant_of(operands[1]);
+      if (!factor && expr->op == Op::Mul) factor = ir::constant_of(operands[0]);
+      const bool end = highest == (factor > 0);
+      return factor ? combine(expr->op, 0, end, end) : nullptr;
+    }
+    default:
+      return nullptr;
+  }
+}
+
+// Adds the terms on which an inner loop is parallel, unless they contradict those of the outer ones.
+bool merge_sharing(std::map<ArrayId, Sharing>& outer, const std::map<ArrayId, Sharing>& inner) {
+  auto merged = outer;
+  for (const auto& [array, sharing] : inner) {
+    Sharing& agreed = merged.try_emplace(array, sharing).first->second;
+    if (agreed != sharing && std::max(agreed, sharing) > Sharing::CheckedPrivate) return false;
+    agreed = std::max(agreed, sharing);
+  }
+  outer = std::move(merged);
+  return true;
+}
+
+class BandBuilder {
+ public:
+  BandBuilder(const Stmt& loop, const VariableSet& known, const LoopOracle& parallelism_of)
+      : known_(known), parallelism_of_(parallelism_of), stored_(ir::stored_in(loop.body)) {
+    const analysis::Parallelism& terms = parallelism_of(loop);
+    kernel_ = {.reductions = terms.reductions, .arrays = terms.arrays, .origin = loop.origin};
+    kernel_.axes.push_back({loop.id, loop.value, loop.limit, loop.value, loop.limit, loop.origin});
+    kernel_.body = absorb(loop.body, false).value_or(loop.body);
+  }
+
+  Kernel take() { return std::move(kernel_); }
+
+ private:
+  // If `body` leads to a loop that can be one more axis, gives what each iteration of all the axes then does. The
+  // assignments and tests on the way are repeated by every iteration.
+  std::optional<Body> absorb(const Body& body, bool conditional) {
+    if (body.empty()) return std::nullopt;
+    const Stmt& last = body.back();
+    const VariableSet assigned_inside = ir::assigned_in(last.body);
+    const auto is_repeatable = [&](const Expr& expr) {
+      return !ir::reads_any(expr, assigned_inside) &&
+             !ir::any_part(expr, [&](const Expr& part) { return part->op == Op::Load && stored_.contains(part->id); });
+    };
+    Body result(body.begin(), body.end() - 1);
+    for (const Stmt& stmt : result) {
+      if (stmt.kind != Stmt::Kind::Assign || assigned_inside.contains(stmt.id) || !is_repeatable(stmt.value)) {
+        return std::nullopt;
+      }
+    }
+    if (last.kind == Stmt::Kind::If && last.otherwise.empty() && is_repeatable(last.value)) {
+      auto inside = absorb(last.body, true);
+      if (!inside) return std::nullopt;
+      result.push_back(ir::branch(last.value, std::move(*inside), {}, last.origin));
+    } else if (last.kind == Stmt::Kind::For && add_axis(last, conditional)) {
+      ir::append(result, absorb(last.body, conditional).value_or(last.body));
+    } else {
+      return std::nullopt;
+    }
+    return result;
+  }
+
+  bool add_axis(const Stmt& loop, bool conditional) {
+    VariableSet readable = known_;
+    for (const Axis& axis : kernel_.axes) readable.insert(axis.counter);
+    for (const Expr& bound : {loop.value, loop.limit}) {
+      if (!is_formula_of(bound, readable) || (conditional && may_trap(bound))) return false;
+    }
+    const Expr first = extreme_of(loop.value, false, kernel_.axes);
+    const Expr limit = extreme_of(loop.limit, true, kernel_.axes);
+    if (!first || !limit) return false;
+    const analysis::Parallelism& terms = parallelism_of_(loop);
+    if (terms.obstacle || terms.reductions != kernel_.reductions || !merge_sharing(kernel_.arrays, terms.arrays)) {
+      return false;
+    }
+    const auto tidy = [](const Expr& bound, const Expr& own) {
+      return bound == own ? own : analysis::collect_terms(bound);
+    };
+    kernel_.axes.push_back(
+        {loop.id, tidy(first, loop.value), tidy(limit, loop.limit), loop.value, loop.limit, loop.origin});
+    return true;
+  }
+
+  const VariableSet& known_;
+  const LoopOracle& parallelism_of_;
+  ArraySet stored_;
+  Kernel kernel_;
+};
+
+}  // namespace
+
+bool is_formula_of(const Expr& expr, const VariableSet& known) {
+  return analysis::is_integer_formula(expr) &&
+         !ir::any_part(expr, [&](const Expr& part) { return part->op == Op::Variable && !known.contains(part->id); });
+}
+
+bool may_trap(const Expr& expr) {
+  return ir::any_part(expr, [](const Expr& part) {
+    return part->op >= Op::Div && part->op <= Op::FloorMod && !ir::is_float(part->type) &&
+           ir::constant_of(part->operands[1]).value_or(0) <= 0;
+  });
+}
+
+Kernel form_band(const Stmt& loop, const VariableSet& known_to_host, const LoopOracle& parallelism_of) {
+  return BandBuilder(loop, known_to_host, parallelism_of).take();
+}
+
+}  // namespace clocl::schedule

@@ -1,0 +1,109 @@
+#include "offloader/schedule/cost.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "offloader/schedule/locality.h"
+#include "offloader/schedule/shape.h"
+
+namespace clocl::schedule {
+namespace {
+
+constexpr int64_t kTypicalSize = 1000;
+constexpr int64_t kTypicalTrips = 32;  // of a loop whose bounds depend on data
+constexpr double kLaunchTime = 10'000;
+constexpr double kScatterPenalty = 6;
+// Per statement or access: on a core, in a GPU's work-item that waits for each, and in one that others keep company.
+constexpr double kCoreStepTime = 0.3;
+constexpr double kLatencyBoundStepTime = 15;
+constexpr double kThroughputBoundStepTime = 0.06;
+
+class Estimator {
+ public:
+  Estimator(const Nest& nest, const Target& target) : nest_(nest), target_(target) {
+    for (VariableId id = 0; id < std::ssize(nest.variables); ++id) {
+      const ir::Variable& variable = nest.variables[id];
+      if (variable.input && !ir::is_float(variable.type)) values_[id] = ir::integer(kTypicalSize, variable.type);
+    }
+  }
+
+  double time_of(const std::vector<Stage>& stages) {
+    double time = 0;
+    for (const Stage& stage : stages) {
+      if (stage.kind == Stage::Kind::Launch) {
+        time += time_of(stage.kernel);
+      } else {
+        const double runs =
+            stage.kind == Stage::Kind::Loop ? enter(stage.counter, stage.first, stage.limit) : chance_of(stage.first);
+        time += runs * time_of(stage.body);
+      }
+    }
+    return time;
+  }
+
+ private:
+  std::optional<int64_t> guess(const Expr& expr) const { return ir::constant_of(ir::substitute(expr, values_)); }
+
+  // Tests of counters are about edges, which the middle of a loop says nothing of.
+  double chance_of(const Expr& condition) const {
+    const bool of_inputs = !ir::any_part(
+        condition, [&](const Expr& part) { return part->op == Op::Variable && !nest_.variables[part->id].input; });
+    return guess(condition) == 0 ? (of_inputs ? 0.01 : 0.1) : 1;
+  }
+
+  // Gives the trip count, and puts the counter in the middle of its range.
+  double enter(VariableId counter, const Expr& first, const Expr& limit) {
+    const auto from = guess(first);
+    const auto to = guess(limit);
+    // Bounds such as n - m come out empty only because all sizes are taken to be equal.
+    const int64_t trips = from && to && *to > *from ? *to - *from : kTypicalTrips;
+    values_[counter] = ir::integer(from.value_or(0) + trips / 2);
+    return static_cast<double>(trips);
+  }
+
+  double time_of(const Kernel& kernel) {
+    const Shape shape = choose_shape(nest_, kernel, target_, {});
+    double iterations = 1;
+    for (const Axis& axis : kernel.axes) iterations *= enter(axis.counter, axis.first, axis.limit);
+    const VariableId fastest = kernel.axes.empty() ? -1 : kernel.axes[fastest_axis(nest_, kernel)].counter;
+    const auto copies = static_cast<double>(shape.copies());
+    const double steps = steps_of(kernel.body, fastest, !target_.is_cpu || copies > 1) / std::sqrt(copies);
+    const double launches = kernel.reductions.empty() ? kLaunchTime : 2 * kLaunchTime;
+    if (target_.is_cpu) return launches + steps * kCoreStepTime * std::ceil(iterations / target_.compute_units);
+    return launches +
+           steps * std::max(kLatencyBoundStepTime, kThroughputBoundStepTime * iterations / target_.compute_units);
+  }
+
+  // Memory should be adjacent along `counter`: the fastest axis if neighbours run in lockstep, else the innermost loop.
+  double steps_of(const Body& body, VariableId counter, bool lockstep) {
+    double steps = 0;
+    for (const Stmt& stmt : body) {
+      steps += 1;
+      visit_accesses(stmt, [&](ArrayId array, const std::vector<Expr>& indices) {
+        steps += pace_of(nest_.arrays[array], indices, counter) == Pace::Scattered ? kScatterPenalty : 1;
+      });
+      if (stmt.kind == Stmt::Kind::For) {
+        const double trips = enter(stmt.id, stmt.value, stmt.limit);
+        steps += trips * steps_of(stmt.body, lockstep ? counter : stmt.id, lockstep);
+      } else {
+        const double runs = stmt.kind == Stmt::Kind::While ? kTypicalTrips
+                            : stmt.kind == Stmt::Kind::If  ? chance_of(stmt.value)
+                                                           : 1;
+        steps += runs * steps_of(stmt.body, counter, lockstep) + steps_of(stmt.otherwise, counter, lockstep);
+      }
+    }
+    return steps;
+  }
+
+  const Nest& nest_;
+  const Target& target_;
+  ir::Substitution values_;
+};
+
+}  // namespace
+
+double estimate_time(const Mapping& mapping, const Target& target) {
+  return Estimator(mapping.nest, target).time_of(mapping.stages);
+}
+
+}  // namespace clocl::schedule

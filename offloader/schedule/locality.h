@@ -1,0 +1,25 @@
+// How a kernel's accesses move through memory as its counters advance.
+#pragma once
+
+#include "offloader/schedule/mapping.h"
+
+namespace clocl::schedule {
+
+enum class Pace {
+  Still,      // the same element
+  Adjacent,   // the same or the next cache line
+  Scattered,  // a line of its own for each value of the counter
+};
+
+Pace pace_of(const ir::Array& array, const std::vector<Expr>& indices, VariableId counter);
+
+// Calls `visit` for the loads and the store of the statement itself.
+void visit_accesses(const Stmt& stmt, const std::function<void(ArrayId, const std::vector<Expr>& indices)>& visit);
+
+// The axis whose neighbouring iterations most often touch neighbouring memory. The kernel has an axis.
+size_t fastest_axis(const Nest& nest, const Kernel& kernel);
+
+// Whether neighbours along the axis run the same inner loop and load the same elements in it.
+bool shares_loads_along(const Kernel& kernel, size_t axis);
+
+}  // namespace clocl::schedule

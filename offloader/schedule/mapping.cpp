@@ -1,0 +1,175 @@
+#include "offloader/schedule/mapping.h"
+
+#include <algorithm>
+
+#include "offloader/analysis/polynomial.h"
+#include "offloader/schedule/band.h"
+
+namespace clocl::schedule {
+namespace {
+
+// Inside a host loop, a kernel with fewer iterations than this is only overhead.
+constexpr int64_t kFewestRepeatedIterations = 8;
+
+using Stages = std::vector<Stage>;
+
+void collect_kernels(const Stages& stages, std::vector<const Kernel*>& kernels) {
+  for (const Stage& stage : stages) {
+    if (stage.kind == Stage::Kind::Launch) kernels.push_back(&stage.kernel);
+    collect_kernels(stage.body, kernels);
+  }
+}
+
+bool any_spread(const Stages& stages) {
+  return std::ranges::any_of(stages,
+                             [](const Stage& stage) { return !stage.kernel.axes.empty() || any_spread(stage.body); });
+}
+
+bool is_tiny(const Kernel& kernel) {
+  int64_t iterations = 1;
+  for (const Axis& axis : kernel.axes) {
+    const auto extent = ir::constant_of(analysis::collect_terms(axis.limit - axis.first));
+    iterations *= std::clamp<int64_t>(extent.value_or(kFewestRepeatedIterations), 0, kFewestRepeatedIterations);
+    iterations = std::min(iterations, kFewestRepeatedIterations);
+  }
+  return iterations < kFewestRepeatedIterations;
+}
+
+// Statements that follow each other share one launch.
+void add_stage(Stages& stages, Stage stage) {
+  const auto is_serial = [](const Stage& one) { return one.kind == Stage::Kind::Launch && one.kernel.axes.empty(); };
+  if (!stages.empty() && is_serial(stages.back()) && is_serial(stage)) {
+    ir::append(stages.back().kernel.body, std::move(stage.kernel.body));
+  } else {
+    stages.push_back(std::move(stage));
+  }
+}
+
+Stage serial_stage(const Stmt& stmt) { return {.kernel = {.body = {stmt}, .origin = stmt.origin}}; }
+
+void make_conditional(Stages& stages, const Expr& condition) {
+  for (Stage& stage : stages) {
+    if (stage.kind == Stage::Kind::Launch) stage.kernel.body = {ir::branch(condition, std::move(stage.kernel.body))};
+    make_conditional(stage.body, condition);
+  }
+}
+
+bool has_bounds_that_trap(const Stmt& scope) {
+  bool traps = false;
+  ir::visit_statements(scope, [&](const Stmt& stmt) {
+    if (stmt.kind == Stmt::Kind::For) traps |= may_trap(stmt.value) || may_trap(stmt.limit);
+    if (stmt.kind == Stmt::Kind::If && &stmt != &scope) traps |= may_trap(stmt.value);
+  });
+  return traps;
+}
+
+class Mapper {
+ public:
+  Mapper(const Nest& nest, analysis::Affine& affine, const MappingRules& rules)
+      : model_(nest, affine), liveness_(nest), rules_(rules) {
+    result_.nest = {nest.variables, nest.arrays, nest.requirements, {}};
+    for (VariableId id = 0; id < std::ssize(nest.variables); ++id) {
+      if (affine.is_invariant(ir::value_of(nest, id))) known_.insert(id);
+    }
+    result_.stages = map_body(nest.body);
+  }
+
+  Mapping take() { return std::move(result_); }
+
+ private:
+  Stages map_body(const Body& body) {
+    Stages stages;
+    for (const Stmt& stmt : body) {
+      Stages parts;
+      if (stmt.kind == Stmt::Kind::For) parts = map_loop(stmt);
+      if (stmt.kind == Stmt::Kind::If) parts = map_branch(stmt);
+      if (!any_spread(parts)) parts = {serial_stage(stmt)};
+      for (Stage& part : parts) add_stage(stages, std::move(part));
+    }
+    return stages;
+  }
+
+  Stages map_loop(const Stmt& loop) {
+    if (!is_formula_of(loop.value, known_) || !is_formula_of(loop.limit, known_)) return {};
+    const analysis::Parallelism& terms = parallelism_of(loop);
+    if (terms.obstacle) return launch_from(loop);
+    Kernel kernel = form_band(loop, known_, [&](const Stmt& inner) -> const auto& { return parallelism_of(inner); });
+    const bool repeated = !model_.positions.at(&loop).loops.empty();
+    const bool unfinished = !ir::counters_in(kernel.body).empty();
+    if (is_tiny(kernel) || (rules_.launch_inside && unfinished && !repeated)) {
+      Stages inside = launch_from(loop);
+      if (any_spread(inside) || (repeated && is_tiny(kernel))) return inside;
+    }
+    std::ranges::copy(terms.requirements, std::back_inserter(result_.nest.requirements));
+    return {{.kernel = std::move(kernel)}};
+  }
+
+  Stages launch_from(const Stmt& loop) {
+    known_.insert(loop.id);
+    Stages body = map_body(loop.body);
+    known_.erase(loop.id);
+    return {{.kind = Stage::Kind::Loop,
+             .counter = loop.id,
+             .first = loop.value,
+             .limit = loop.limit,
+             .body = std::move(body)}};
+  }
+
+  // The host cannot evaluate a condition on data without waiting for the device, so the kernels test that themselves.
+  Stages map_branch(const Stmt& branch) {
+    const bool on_host = is_formula_of(branch.value, known_);
+    if (!on_host && has_bounds_that_trap(branch)) return {};
+    Stages stages;
+    Expr condition = branch.value;
+    if (!on_host) {
+      const VariableId taken = ir::add_variable(result_.nest, {.name = "taken", .type = Type::Bool});
+      stages.push_back(serial_stage(ir::assign(taken, condition, branch.origin)));
+      condition = ir::value_of(result_.nest, taken);
+    }
+    for (const Body* arm : {&branch.body, &branch.otherwise}) {
+      Stages body = map_body(*arm);
+      if (!on_host) {
+        make_conditional(body, condition);
+        for (Stage& stage : body) add_stage(stages, std::move(stage));
+      } else if (!body.empty()) {
+        stages.push_back({.kind = Stage::Kind::Branch, .first = condition, .body = std::move(body)});
+      }
+      condition = ir::unary(Op::Not, condition);
+    }
+    return stages;
+  }
+
+  const analysis::Parallelism& parallelism_of(const Stmt& loop) {
+    if (!analysed_.contains(&loop)) analysed_[&loop] = analysis::analyse_loop(loop, model_, liveness_, rules_.freedoms);
+    return analysed_[&loop];
+  }
+
+  analysis::Model model_;
+  analysis::Liveness liveness_;
+  MappingRules rules_;
+  VariableSet known_;
+  std::map<const Stmt*, analysis::Parallelism> analysed_;
+  Mapping result_;
+};
+
+}  // namespace
+
+bool Kernel::is_ordered() const {
+  return std::ranges::any_of(reductions, [](const analysis::Reduction& reduction) {
+    return reduction.kind >= analysis::Reduction::Kind::Best;
+  });
+}
+
+std::vector<const Kernel*> Mapping::kernels() const {
+  std::vector<const Kernel*> found;
+  collect_kernels(stages, found);
+  return found;
+}
+
+bool Mapping::spreads_any_loop() const { return any_spread(stages); }
+
+Mapping map_nest(const Nest& nest, analysis::Affine& affine, const MappingRules& rules) {
+  return Mapper(nest, affine, rules).take();
+}
+
+}  // namespace clocl::schedule

@@ -1,0 +1,57 @@
+// Divides a nest into kernels and the host loops that launch them.
+#pragma once
+
+#include "offloader/analysis/parallelism.h"
+
+namespace clocl::schedule {
+
+// A loop whose iterations are spread over work-items.
+struct Axis {
+  VariableId counter;
+  // Formulas that the host can evaluate, enclosing the counter's values for all values of the outer axes.
+  Expr first;
+  Expr limit;
+  // The loop's own bounds, which may depend on the outer axes.
+  Expr own_first;
+  Expr own_limit;
+  ir::Origin origin;
+};
+
+struct Kernel {
+  std::vector<Axis> axes;  // outermost first. Without any, one work-item runs the body once.
+  Body body;
+  std::vector<analysis::Reduction> reductions;
+  std::map<ArrayId, analysis::Sharing> arrays;
+  ir::Origin origin;
+
+  // Whether the result depends on which of two iterations comes first.
+  bool is_ordered() const;
+};
+
+struct Stage {
+  enum class Kind { Launch, Loop, Branch };
+  Kind kind = Kind::Launch;
+  Kernel kernel;            // Launch
+  VariableId counter = -1;  // Loop
+  Expr first;               // Loop: the first value. Branch: the condition.
+  Expr limit;               // Loop
+  std::vector<Stage> body;
+};
+
+struct Mapping {
+  Nest nest;  // for its variables, arrays and requirements; the statements are in the stages
+  std::vector<Stage> stages;
+
+  std::vector<const Kernel*> kernels() const;
+  bool spreads_any_loop() const;
+};
+
+struct MappingRules {
+  analysis::Freedoms freedoms;
+  bool launch_inside = false;  // a parallel loop stays on the host if a loop inside it can be a kernel instead
+};
+
+// `nest` is in normal form.
+Mapping map_nest(const Nest& nest, analysis::Affine& affine, const MappingRules& rules);
+
+}  // namespace clocl::schedule

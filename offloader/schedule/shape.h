@@ -1,0 +1,31 @@
+// How a kernel's iterations are dealt out to work-groups and work-items.
+#pragma once
+
+#include "offloader/schedule/mapping.h"
+#include "offloader/schedule/target.h"
+
+namespace clocl::schedule {
+
+struct Shape {
+  struct Cut {
+    int64_t items = 1;   // work-items of a group along the axis; a power of two
+    int64_t copies = 1;  // iterations that one work-item runs interleaved, sharing loads between them
+  };
+  std::vector<Cut> cuts;      // by axis
+  std::vector<size_t> order;  // the axes, from the one that changes slowest
+  size_t fastest = 0;         // the axis along which memory is adjacent
+  // A CPU's way: each group is one work-item that loops over a block. Otherwise a work-item has one place in a tile.
+  bool blocks = false;
+  // With blocks, about how many. With tiles, how many groups take turns at them; 0 gives each tile its own.
+  int64_t groups = 0;
+
+  int64_t group_size() const;
+  int64_t copies() const;
+};
+
+// "group" and "tile", as far as they matter to some of these kernels.
+std::vector<Knob> shape_knobs(const std::vector<const Kernel*>& kernels, const Target& target);
+
+Shape choose_shape(const Nest& nest, const Kernel& kernel, const Target& target, const Choices& choices);
+
+}  // namespace clocl::schedule

@@ -1,0 +1,73 @@
+#include "offloader/schedule/variants.h"
+
+#include "offloader/analysis/polynomial.h"
+#include "offloader/schedule/promotion.h"
+#include "offloader/schedule/reschedule.h"
+
+namespace clocl::schedule {
+namespace {
+
+// Equal for mappings that differ only in the numbers of their variables.
+void add_outline(const std::vector<Stage>& stages, std::vector<int>& outline) {
+  for (const Stage& stage : stages) {
+    outline.push_back(-1 - static_cast<int>(stage.kind));
+    for (const Axis& axis : stage.kernel.axes) outline.push_back(axis.origin.line);
+    ir::visit_statements(stage.kernel.body, [&](const Stmt& stmt) {
+      outline.insert(outline.end(), {static_cast<int>(stmt.kind), stmt.origin.line});
+    });
+    add_outline(stage.body, outline);
+    outline.push_back(0);
+  }
+}
+
+class VariantList {
+ public:
+  void add(const char* name, Mapping mapping) {
+    std::vector<int> outline;
+    add_outline(mapping.stages, outline);
+    if (mapping.spreads_any_loop() && outlines_.insert(outline).second) variants_.push_back({name, std::move(mapping)});
+  }
+
+  std::vector<Variant> take() { return std::move(variants_); }
+
+ private:
+  std::set<std::vector<int>> outlines_;
+  std::vector<Variant> variants_;
+};
+
+// A rearrangement that isl cannot find in time is one choice fewer, not a failure.
+void within_allowance(analysis::Affine& affine, const std::function<void()>& attempt) {
+  affine.renew_allowance();
+  try {
+    attempt();
+  } catch (const isl::exception&) {
+    affine.renew_allowance();
+  } catch (const analysis::TooComplex&) {
+    affine.renew_allowance();
+  }
+}
+
+}  // namespace
+
+std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, bool reorder_floats) {
+  VariantList variants;
+  affine.renew_allowance();
+  const Nest promoted = promote_elements(nest, affine);
+  variants.add("written", map_nest(promoted, affine, {.freedoms = {reorder_floats}}));
+  within_allowance(affine, [&] {
+    variants.add("inner", map_nest(promoted, affine, {.freedoms = {reorder_floats}, .launch_inside = true}));
+    const analysis::Model model(nest, affine);
+    const std::optional<Polyhedra> polyhedra = extract_polyhedra(model);
+    if (!polyhedra) return;
+    for (const Fusion fusion : {Fusion::Together, Fusion::Apart}) {
+      within_allowance(affine, [&] {
+        const Nest rearranged = promote_elements(reschedule(model, *polyhedra, fusion), affine);
+        variants.add(fusion == Fusion::Together ? "fused" : "split",
+                     map_nest(rearranged, affine, {.freedoms = {reorder_floats, false}}));
+      });
+    }
+  });
+  return variants.take();
+}
+
+}  // namespace clocl::schedule

@@ -1,0 +1,19 @@
+// The different ways to run one nest.
+#pragma once
+
+#include "offloader/schedule/mapping.h"
+
+namespace clocl::schedule {
+
+struct Variant {
+  std::string name;  // stored in plans
+  Mapping mapping;
+};
+
+// The variants of a nest in normal form that spread some loop over work-items, without duplicates:
+//   written  the user's loops, with the outermost parallel ones as kernels
+//   inner    the same, with the kernels one level further in
+//   fused, split  rearranged by isl's scheduler, as far as that ends within its allowance
+std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, bool reorder_floats);
+
+}  // namespace clocl::schedule
