@@ -1,0 +1,80 @@
+#include "offloader/process/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <system_error>
+
+namespace clocl::process {
+namespace {
+
+[[noreturn]] void throw_file_error(const char* action, const std::filesystem::path& path) {
+  throw std::system_error(errno, std::generic_category(), fmt::format("cannot {} {}", action, path.string()));
+}
+
+}  // namespace
+
+Descriptor::Descriptor(const std::filesystem::path& path, int flags)
+    : number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (number_ < 0) throw_file_error("open", path);
+}
+
+Descriptor::~Descriptor() { close(number_); }
+
+MappedFile::MappedFile(const std::filesystem::path& path) {
+  const Descriptor file(path, O_RDONLY);
+  const size_t size = std::filesystem::file_size(path);
+  if (size == 0) return;
+  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (address == MAP_FAILED) throw_file_error("read", path);
+  bytes_ = {static_cast<const char*>(address), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+ScratchFolder::ScratchFolder(std::filesystem::path path) : path_(std::move(path)) {
+  std::filesystem::remove_all(path_);
+  std::filesystem::create_directories(path_);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string read_file(const std::filesystem::path& path) { return std::string(MappedFile(path).bytes()); }
+
+std::string tail_of_file(const std::filesystem::path& path) {
+  constexpr size_t kTailBytes = 600;
+  const MappedFile file(path);
+  std::string_view text = file.bytes();
+  if (text.size() > kTailBytes) {
+    text.remove_prefix(text.size() - kTailBytes);
+    if (const size_t end = text.find('\n'); end < text.size() - 1) text.remove_prefix(end + 1);
+  }
+  return std::string(text.substr(0, text.find_last_not_of('\n') + 1));
+}
+
+void write_file(const std::filesystem::path& path, std::string_view contents) {
+  const std::filesystem::path partial = path.string() + ".partial";
+  const Descriptor file(partial, O_WRONLY | O_CREAT | O_TRUNC);
+  while (!contents.empty()) {
+    const ssize_t written = write(file.get(), contents.data(), contents.size());
+    if (written < 0) throw_file_error("write", path);
+    contents.remove_prefix(written);
+  }
+  std::filesystem::rename(partial, path);
+}
+
+Digest& Digest::add(std::string_view bytes) {
+  state_ = (state_ ^ (state_ >> 29)) * 0x9e3779b97f4a7c15 + std::hash<std::string_view>{}(bytes);
+  return *this;
+}
+
+std::string Digest::text() const { return fmt::format("{:016x}", state_); }
+
+}  // namespace clocl::process

@@ -1,0 +1,111 @@
+#include "offloader/search/genetic.h"
+
+#include <algorithm>
+#include <set>
+
+#include "offloader/search/samples.h"
+
+namespace clocl::search {
+namespace {
+
+constexpr double kCrossoverRate = 0.6;
+constexpr double kFurtherMutationRate = 0.35;
+constexpr int kTournamentSize = 3;
+constexpr int kAttemptsAtNovelty = 200;
+constexpr double kRealGain = 1.02;
+constexpr int kPatienceWithoutHope = 2;  // while no genome beats the host
+
+class Evolution {
+ public:
+  Evolution(const Space& space, const Settings& settings, Measurer& measurer)
+      : space_(space), settings_(settings), measurer_(measurer), random_(settings.seed) {}
+
+  SearchResult run(const std::vector<Genome>& seeds) {
+    const SearchResult::Stop stop = search(seeds);
+    return {stop, std::move(ranking_)};
+  }
+
+ private:
+  using Stop = SearchResult::Stop;
+
+  Stop search(const std::vector<Genome>& seeds) {
+    if (!measure(0, unseen(seeds))) return Stop::Time;
+    if (space_.size() <= 2.0 * settings_.population) {
+      return measure(1, unseen(space_.every_genome())) ? Stop::Exhausted : Stop::Time;
+    }
+    double record = ranking_.front().cost;
+    for (int generation = 1, idle = 0; generation <= settings_.generations; ++generation) {
+      const std::vector<Genome> children = breed();
+      if (children.empty()) return Stop::Converged;
+      if (!measure(generation, children)) return Stop::Time;
+      const Scored& best = ranking_.front();
+      if (advantage(record, best.cost) >= kRealGain) {
+        record = best.cost;
+        idle = 0;
+      } else if (++idle >= (best.genome == space_.all_host() ? kPatienceWithoutHope : settings_.patience)) {
+        return Stop::Converged;
+      }
+    }
+    return Stop::Generations;
+  }
+
+  std::vector<Genome> unseen(std::vector<Genome> genomes) {
+    std::erase_if(genomes, [&](const Genome& genome) { return !seen_.insert(genome).second; });
+    return genomes;
+  }
+
+  bool measure(int generation, const std::vector<Genome>& genomes) {
+    if (!genomes.empty()) measurer_.begin_generation(generation, genomes);
+    for (const Genome& genome : genomes) {
+      const std::optional<double> cost = measurer_.cost(genome);
+      if (!cost) return false;
+      ranking_.insert(std::ranges::upper_bound(ranking_, *cost, {}, &Scored::cost), {genome, *cost});
+    }
+    return true;
+  }
+
+  // Parents and children compete for the population's places, so the elite is never lost.
+  const Genome& select() {
+    const size_t population = std::min<size_t>(settings_.population, ranking_.size());
+    size_t winner = population;
+    for (int round = 0; round < kTournamentSize; ++round) winner = std::min(winner, pick(population, random_));
+    return ranking_[winner].genome;
+  }
+
+  Genome child() {
+    Genome genome = select();
+    if (chance(kCrossoverRate, random_)) genome = space_.cross(genome, select(), random_);
+    do {
+      genome = space_.mutate(std::move(genome), random_);
+    } while (chance(kFurtherMutationRate, random_));
+    return genome;
+  }
+
+  std::vector<Genome> breed() {
+    std::vector<Genome> children;
+    for (int misses = 0; std::ssize(children) < settings_.population && misses < kAttemptsAtNovelty;) {
+      if (Genome genome = child(); seen_.insert(genome).second) {
+        children.push_back(std::move(genome));
+      } else {
+        ++misses;
+      }
+    }
+    return children;
+  }
+
+  const Space& space_;
+  const Settings& settings_;
+  Measurer& measurer_;
+  Random random_;
+  std::set<Genome> seen_;
+  std::vector<Scored> ranking_;
+};
+
+}  // namespace
+
+SearchResult evolve(const Space& space, const std::vector<Genome>& seeds, const Settings& settings,
+                    Measurer& measurer) {
+  return Evolution(space, settings, measurer).run(seeds.empty() ? std::vector<Genome>{space.all_host()} : seeds);
+}
+
+}  // namespace clocl::search

@@ -1,0 +1,47 @@
+// The genetic search: tournament selection, crossover, mutation and an elite, over genomes that are measured once each.
+#pragma once
+
+#include <limits>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "offloader/search/space.h"
+
+namespace clocl::search {
+
+constexpr double kFailed = std::numeric_limits<double>::infinity();
+
+class Measurer {
+ public:
+  virtual ~Measurer() = default;
+
+  // These are about to be measured, in this order. Generation 0 holds the seeds.
+  virtual void begin_generation(int generation, std::span<const Genome> genomes) = 0;
+  // Lower is better; kFailed for a genome that is wrong, crashes or was stopped. Absent when time has run out.
+  virtual std::optional<double> cost(const Genome& genome) = 0;
+};
+
+struct Settings {
+  int population = 8;
+  int generations = 100;
+  int patience = 5;  // generations without a real gain after which the search has converged
+  uint64_t seed = 1;
+};
+
+struct Scored {
+  Genome genome;
+  double cost = kFailed;
+};
+
+struct SearchResult {
+  enum class Stop { Exhausted, Converged, Generations, Time };
+  Stop stop = Stop::Generations;
+  std::vector<Scored> ranking;  // all that was measured, best first
+};
+
+// Measures every genome if there are no more than two generations would hold. The same settings and costs give the
+// same sequence of genomes, which is how a stopped search resumes from stored measurements.
+SearchResult evolve(const Space& space, const std::vector<Genome>& seeds, const Settings& settings, Measurer& measurer);
+
+}  // namespace clocl::search

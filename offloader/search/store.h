@@ -1,0 +1,40 @@
+// Measurements on disk, so that a stopped search resumes. Each is durable as soon as it is saved.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+struct sqlite3;
+
+namespace clocl::search {
+
+struct Measurement {
+  // The store holds these numbers.
+  enum class Status { Good = 0, Wrong = 1, Failed = 2, NotOffloaded = 3, Stopped = 4 };
+  Status status = Status::Good;
+  double seconds = 0;      // of the whole process
+  double figure = 0;       // if Good: the seconds, or the metric
+  std::string detail;      // if not: why
+  std::string statistics;  // as the program wrote them
+};
+
+// "good", "wrong", "failed", "not offloaded" or "stopped"
+const char* name_of(Measurement::Status status);
+
+class Store {
+ public:
+  // `experiment` stands for all that a measurement depends on besides its placement. A file of an older version starts
+  // afresh. Throws std::runtime_error, also for a newer version.
+  Store(const std::filesystem::path& file, std::string experiment);
+
+  std::optional<Measurement> find(const std::string& placement) const;
+  void save(const std::string& placement, const Measurement& measurement);
+
+ private:
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  std::string experiment_;
+};
+
+}  // namespace clocl::search
