@@ -30,6 +30,7 @@ Place locate(const client::Connection& platform, cl_device_id device, const Topo
 
 Json describe(const client::Connection& platform, cl_device_id device, const Place& place) {
   std::istringstream extensions(platform.text(device, CL_DEVICE_EXTENSIONS));
+  const auto single = platform.value<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
   return {{"name", platform.text(device, CL_DEVICE_NAME)},
           {"type", type_name(platform.value<cl_device_type>(device, CL_DEVICE_TYPE))},
           {"vendor", platform.text(device, CL_DEVICE_VENDOR)},
@@ -40,6 +41,9 @@ Json describe(const client::Connection& platform, cl_device_id device, const Pla
           {"compute_units", platform.value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)},
           {"clock", platform.value<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY)},
           {"fp64", platform.value<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
+          {"exact_float_division", (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0},
+          {"float_denormals", (single & CL_FP_DENORM) != 0},
+          {"max_group_size", platform.value<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)},
           {"simulated", platform.value<cl_bool>(device, CL_DEVICE_SIMULATED_CLOCL) != CL_FALSE},
           {"numa_nodes", place.numa_nodes},
           {"cores", place.cores},

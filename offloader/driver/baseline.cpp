@@ -1,0 +1,122 @@
+#include "offloader/driver/baseline.h"
+
+#include <algorithm>
+#include <future>
+
+namespace clocl::driver {
+namespace {
+
+constexpr double kHeadStartShare = 0.02;  // of the budget: an original that ends sooner runs alone
+constexpr double kMemoryPerErrand = 3;    // in sizes of the original: a check keeps two more copies of the arrays
+
+using Seconds = std::chrono::duration<double>;
+
+// Errands on threads of their own. They are stopped when this goes.
+class Crowd {
+ public:
+  ~Crowd() { stop_.request_stop(); }
+
+  void start(const Errand& errand) { running_.push_back(std::async(std::launch::async, errand, stop_.get_token())); }
+  size_t size() const { return running_.size(); }
+
+  void finish_within(double seconds) {
+    const auto deadline = std::chrono::steady_clock::now() + Seconds(seconds);
+    for (const std::future<void>& errand : running_) errand.wait_until(deadline);
+    stop_.request_stop();
+    for (std::future<void>& errand : running_) errand.get();
+  }
+
+ private:
+  std::stop_source stop_;
+  std::vector<std::future<void>> running_;
+};
+
+size_t room_for_errands(const Options& options, double memory_before) {
+  const std::vector<std::string>& flags = options.project.link_flags;
+  const auto starts_threads = [](const std::string& flag) {
+    return flag.ends_with("pthread") || flag.starts_with("-fopenmp");
+  };
+  if (std::ranges::any_of(flags, starts_threads)) return 0;
+  const double left = process::available_memory();
+  const double by_memory = left / (kMemoryPerErrand * std::max(memory_before - left, 1.0));
+  return static_cast<size_t>(std::min(by_memory, static_cast<double>(process::usable_cores() - 1)));
+}
+
+void require_sound(const Options& options, const Run& run) {
+  const bool script = !options.run_command.empty();
+  if (run.exited() && (!script || run.results.exit.succeeded())) return;
+  const char* advice = script ? "The command must succeed with the original; {} in it stands for the program."
+                              : "Its arguments go after --, and its standard input comes from --stdin FILE.";
+  if (run.results.exit.kind == process::Exit::Kind::TimedOut) {
+    advice = "Give it a smaller problem, or more time with --timeout SECONDS; --plan applies a result at another size.";
+  }
+  throw frontends::InputError(
+      fmt::format("{} {}\n{}", script ? "the --run command" : "the original program", run.last_words(), advice));
+}
+
+bool ends_alike(const std::optional<Run>& second, const Run& first) {
+  return second && second->exited() && second->results.exit.code == first.results.exit.code;
+}
+
+void find_metric(const Options& options, Baseline& baseline) {
+  const auto reading = baseline.metric.emplace(options.metric).read(baseline.run.results);
+  if (!reading) {
+    throw frontends::InputError(fmt::format("--metric '{}' matches no line with a number. The original program {}",
+                                            options.metric, baseline.run.last_words()));
+  }
+  baseline.checker.mask_field(baseline.run.results, reading->output, reading->offset);
+}
+
+}  // namespace
+
+std::optional<double> Baseline::figure_of(const Run& other) const {
+  if (!metric) return other.seconds();
+  const auto reading = metric->read(other.results);
+  return reading ? std::optional(reading->value) : std::nullopt;
+}
+
+Baseline measure_baseline(Session& session, const Runner& runner, std::vector<Errand> errands) {
+  const Options& options = session.options;
+  const RunRequest plain{.executable = session.builder.original(), .limit_seconds = options.timeout_seconds};
+  std::optional<Run> second;
+  const auto run_skewed = [&](std::stop_token stop, double limit) {
+    second = runner.run({plain.executable, RunRequest::Purpose::SkewClocks, nullptr, limit, std::move(stop)});
+  };
+  errands.insert(errands.begin(), [&](std::stop_token stop) { run_skewed(std::move(stop), process::kNoLimit); });
+
+  session.progress("running the original");
+  const double memory_before = process::available_memory();
+  std::future<Run> running = std::async(std::launch::async, [&] { return runner.run(plain); });
+  Crowd crowd;
+  if (running.wait_for(Seconds(kHeadStartShare * options.budget_seconds)) != std::future_status::ready) {
+    errands.resize(std::min(errands.size(), room_for_errands(options, memory_before)));
+    for (const Errand& errand : errands) crowd.start(errand);
+  }
+  Run first = running.get();
+  require_sound(options, first);
+  session.progress("the original takes {}", report::duration_text(first.seconds()));
+  crowd.finish_within(first.seconds() + 5);
+
+  if (!second) run_skewed({}, 2 * first.seconds() + 2);
+  // Some programs cannot live with such clocks.
+  if (!ends_alike(second, first)) require_sound(options, *(second = runner.run(plain)));
+  if (!ends_alike(second, first)) {
+    throw frontends::InputError(
+        fmt::format("the original program does not repeat itself: it {}, and the next time it {}",
+                    first.results.exit.describe(), second->last_words()));
+  }
+
+  check::Checker checker(first.results, second->results, std::filesystem::current_path());
+  Baseline baseline{std::move(first), std::move(checker)};
+  if (!options.metric.empty()) find_metric(options, baseline);
+  process::Digest digest;
+  session.report.checks = {true, options.tolerance, baseline.checker.survey(baseline.run.results, digest)};
+  session.report.timing = {.metric = options.metric,
+                           .maximize = options.maximize,
+                           .original = {*baseline.figure_of(baseline.run)},
+                           .crowd = 1 + crowd.size()};
+  baseline.digest = digest.text();
+  return baseline;
+}
+
+}  // namespace clocl::driver

@@ -1,0 +1,31 @@
+// What the original does: its results, the parts of them that repeat, and its figure.
+#pragma once
+
+#include <functional>
+
+#include "offloader/check/metric.h"
+#include "offloader/driver/runner.h"
+#include "offloader/driver/session.h"
+
+namespace clocl::driver {
+
+struct Baseline {
+  Run run;
+  check::Checker checker;
+  std::optional<check::Metric> metric;
+  std::string digest;  // of all that is compared
+
+  double seconds() const { return run.seconds(); }
+  // The metric, or else the seconds. Absent if the metric was not printed.
+  std::optional<double> figure_of(const Run& other) const;
+};
+
+// A run that is not timed, and can be done later if it is not done now.
+using Errand = std::function<void(std::stop_token)>;
+
+// Runs the original twice, the second time with skewed clocks, and puts its figure and coverage into the report.
+// If it takes long and the machine has cores and memory to spare, the second run and as many errands as there are cores
+// for go on beside the first. Throws InputError if the original crashes, hangs or lacks the metric.
+Baseline measure_baseline(Session& session, const Runner& runner, std::vector<Errand> errands);
+
+}  // namespace clocl::driver

@@ -1,0 +1,84 @@
+#include "offloader/driver/devices.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "icd/client/connection.h"
+#include "offloader/driver/options.h"
+#include "offloader/process/files.h"
+#include "offloader/process/process.h"
+
+namespace clocl::driver {
+namespace {
+
+constexpr double kListingSeconds = 120;
+
+nlohmann::json list_devices(const std::string& query, const std::filesystem::path& scratch) {
+  const process::ScratchFolder folder(scratch / "devices");
+  const process::Invocation listing{
+      .arguments = {client::install_prefix() / "bin" / "clocl-info", "--json", "--query=" + query},
+      .environment = {{"CLOCL_TRACE", ""}},
+      .output = folder.path() / "list",
+      .errors = folder.path() / "errors",
+      .limit_seconds = kListingSeconds};
+  const process::Exit exit = process::run(listing);
+  if (exit.succeeded()) return nlohmann::json::parse(process::MappedFile(listing.output).bytes());
+
+  std::string message = process::tail_of_file(listing.errors);
+  if (constexpr std::string_view kPrefix = "clocl-info: "; message.starts_with(kPrefix))
+    message.erase(0, kPrefix.size());
+  if (exit.kind != process::Exit::Kind::Exited) message = "clocl-info " + exit.describe();
+  if (exit.kind == process::Exit::Kind::Exited && exit.code == 2) throw UsageError("--devices: " + message);
+  throw frontends::InputError(fmt::format(
+      "no device to offload to: {}\nclocl-info lists the devices. For the CPU as a device, install pocl-opencl-icd.",
+      message));
+}
+
+// With the type in it, a query starts no driver of another type. It has no escapes, and matches substrings.
+std::string query_by(const char* attribute, const nlohmann::json& device) {
+  const std::string text = device.at(attribute);
+  return fmt::format("type = {} AND {} = '{}'", device.at("type").get<std::string>(), attribute,
+                     text.substr(0, text.find('\'')));
+}
+
+// The widest query that selects the device first, so that the program also finds its like on another machine.
+std::string query_for(const nlohmann::json& device, const nlohmann::json& all) {
+  const auto first_alike = std::ranges::find_if(all, [&](const nlohmann::json& other) {
+    return other["type"] == device["type"] && other["vendor"] == device["vendor"];
+  });
+  return query_by(*first_alike == device ? "vendor" : "name", device);
+}
+
+schedule::Target target_of(const nlohmann::json& device) {
+  const nlohmann::json& extensions = device.at("extensions");
+  return {.is_cpu = device.at("type") == "cpu",
+          .compute_units = device.at("compute_units"),
+          .max_group_size = device.at("max_group_size"),
+          .local_memory = device.at("local_memory"),
+          .fp64 = device.at("fp64"),
+          .int64_atomics = std::count(extensions.begin(), extensions.end(), "cl_khr_int64_base_atomics") > 0,
+          .exact_float_division = device.at("exact_float_division"),
+          .float_denormals = device.at("float_denormals")};
+}
+
+}  // namespace
+
+std::vector<Device> find_devices(const std::string& query, const std::filesystem::path& scratch) {
+  const char* const limited = std::getenv("CLOCL_DEVICES");
+  const char* const usual = limited != nullptr && *limited != '\0' ? "SELECT ALL" : "NOT simulated";
+  const nlohmann::json all = list_devices(query.empty() ? usual : query, scratch);
+  std::vector<Device> devices;
+  for (const nlohmann::json& device : all) {
+    const std::string name = device.at("name");
+    if (std::ranges::any_of(devices, [&](const Device& known) { return known.name.name == name; })) continue;
+    const std::string selector = query.empty()     ? query_for(device, all)
+                                 : devices.empty() ? query
+                                                   : query_by("name", device);
+    devices.push_back({{selector, name, device.at("type")}, device.at("driver"), target_of(device)});
+  }
+  return devices;
+}
+
+}  // namespace clocl::driver

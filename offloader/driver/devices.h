@@ -1,0 +1,26 @@
+// The candidate devices.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "offloader/schedule/target.h"
+#include "offloader/search/plan.h"
+
+namespace clocl::driver {
+
+struct Device {
+  search::DeviceName name;
+  std::string driver;
+  schedule::Target target;
+};
+
+// At least one; of identical devices, the first. An empty query stands for every device that is not simulated.
+// Throws UsageError for a malformed query, and InputError if it selects nothing.
+//
+// Drivers are loaded by a child process. Here PoCL's Clang would meet ours, and a GPU that is held open would start
+// faster in the trials than it will for the user.
+std::vector<Device> find_devices(const std::string& query, const std::filesystem::path& scratch);
+
+}  // namespace clocl::driver

@@ -1,0 +1,162 @@
+#include "offloader/driver/options.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+
+#include "offloader/check/metric.h"
+#include "offloader/driver/project.h"
+
+namespace clocl::driver {
+namespace {
+
+constexpr const char* kFooter =
+    R"(Compiler flags (-I, -D, -l, -L, -O, -std=, -march=, ...) go to the compiler; the default is -O3.
+The words after -- are the program's arguments.
+
+  clocl-offload app.c                            search, and write app.clocl/app and app.clocl/report.html
+  clocl-offload --explain app.c                  say why each loop can or cannot be offloaded
+  clocl-offload -Iinc a.c b.c -- input.dat 500   several sources, and the program's arguments
+
+Exit status: 0 done (also when the original is fastest), 1 failed, 2 wrong usage.)";
+
+// What has no place of its own in Options.
+struct Switches {
+  ProjectRequest project;
+  bool explain = false, dump_ir = false, offload_all = false;
+};
+
+CLI::Validator number_check(bool zero_allowed) {
+  const auto check = [zero_allowed](const std::string& text) {
+    char* end = nullptr;
+    const double number = std::strtod(text.c_str(), &end);
+    const bool good =
+        !text.empty() && *end == '\0' && std::isfinite(number) && (zero_allowed ? number >= 0 : number > 0);
+    return good ? "" : fmt::format("expected a number {} 0, not '{}'", zero_allowed ? "of at least" : "above", text);
+  };
+  return {check, ""};
+}
+
+void declare_options(CLI::App& app, Options& options, Switches& switches) {
+  const char* group = "Options";
+  const auto value = [&](const char* name, const char* type, auto& target, const char* help) {
+    return app.add_option(name, target, help)->type_name(type)->group(group);
+  };
+  const auto flag = [&](const char* name, bool& target, const char* help) {
+    return app.add_flag(name, target, help)->group(group);
+  };
+  const CLI::Validator positive = number_check(false), not_negative = number_check(true);
+
+  app.add_option("SOURCE", switches.project.files, "Source files; also objects and libraries to link")->type_name("");
+  value("-o,--output", "DIR", options.output, "Where the program and its report go [STEM.clocl]");
+  value("--devices", "QUERY", options.devices, "Candidate devices, such as 'type = gpu' [all real ones]");
+  value("--only", "FUNCTION", options.compiler.only_function, "Offload inside this function alone");
+  flag("--strict-fp", options.compiler.strict_fp, "Never reorder floating-point arithmetic");
+  app.add_flag("--no-blocks")->description("Use generated kernels only, and no library blocks");
+  flag("-q,--quiet", options.quiet, "Show no progress");
+  app.set_version_flag("--version", CLOCL_VERSION);
+
+  group = "In place of the search";
+  const std::vector<CLI::Option*> modes = {
+      flag("--explain", switches.explain, "List every loop with its verdict and reason; run nothing"),
+      flag("--dump-ir", switches.dump_ir, "Print each nest as the analysis sees it; run nothing"),
+      flag("--offload-all", switches.offload_all, "Put every legal nest on the first device, unchecked"),
+      value("--plan", "FILE", options.plan, "Apply an earlier plan.json, also at another problem size")};
+  app.final_callback([modes] {
+    if (std::ranges::count_if(modes, [](const CLI::Option* mode) { return mode->count() > 0; }) > 1) {
+      throw UsageError("only one of --explain, --dump-ir, --offload-all and --plan can be given");
+    }
+  });
+  flag("--json", options.json, "With --explain: print JSON")->needs(modes[0]);
+
+  group = "Building and running";
+  value("-p", "PATH", switches.project.database, "Take the flags from compile_commands.json (or its folder)");
+  value("--cc", "COMPILER", switches.project.compiler, "The compiler for host code");
+  value("--run", "COMMAND", options.run_command, "A shell command to measure; {} stands for the program");
+  value("--stdin", "FILE", options.input, "Standard input for every run [none]");
+  value("--timeout", "SECONDS", options.timeout_seconds, "Limit on a run of the original [twice the budget]")
+      ->check(positive);
+
+  group = "Searching and checking";
+  value("--budget", "SECONDS", options.budget_seconds, "Bound on the search [120]")->check(positive);
+  CLI::Option* metric = value("--metric", "REGEX", options.metric, "Minimise the number that is printed there");
+  flag("--maximize", options.maximize, "The metric is a rate")->needs(metric);
+  value("--rtol", "X", options.tolerance.rtol, "Relative tolerance [1e-9 for double, 1e-4 for float]")
+      ->check(not_negative);
+  value("--atol", "X", options.tolerance.atol, "Absolute tolerance [rtol times the array's largest magnitude]")
+      ->check(not_negative);
+  value("--seed", "N", options.search.seed, "Of the genetic search [1]")->check(not_negative);
+  value("--population", "N", options.search.population, "Trials in each generation [8]")
+      ->check(CLI::Range(1, 10000).description(""));
+  value("--generations", "N", options.search.generations, "At most this many [100]")->check(not_negative);
+}
+
+// Returns our own words, having set aside the compiler's and the program's.
+std::vector<std::string> sort_words(CLI::App& app, const std::vector<std::string>& words, Options& options,
+                                    ProjectRequest& project) {
+  std::vector<std::string> ours;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "--") {
+      options.arguments.assign(word + 1, words.end());
+      break;
+    }
+    const CLI::Option* own = word->starts_with('-') ? app.get_option_no_throw(*word) : nullptr;
+    const bool short_flag = word->size() > 1 && (*word)[0] == '-' && (*word)[1] != '-' && (*word)[1] != 'o';
+    const bool compilers = own == nullptr && (short_flag || word->starts_with("--std=") ||
+                                              word->starts_with("--sysroot") || word->starts_with("--param"));
+    std::vector<std::string>& list = compilers ? project.flags : ours;
+    list.push_back(*word);
+    const bool has_value = compilers ? takes_value(*word) : own != nullptr && own->get_items_expected_min() > 0;
+    if (has_value && word + 1 != words.end()) list.push_back(*++word);
+  }
+  return ours;
+}
+
+void complete(Options& options, const Switches& switches) {
+  using Mode = Options::Mode;
+  if (!options.plan.empty()) options.mode = Mode::Plan;
+  if (switches.offload_all) options.mode = Mode::OffloadAll;
+  if (switches.dump_ir) options.mode = Mode::DumpIr;
+  if (switches.explain) options.mode = Mode::Explain;
+  if (!options.run_command.empty() && !options.arguments.empty()) {
+    throw UsageError("with --run, put the program's arguments into the command, not after --");
+  }
+  try {
+    if (!options.metric.empty()) std::ignore = check::Metric(options.metric);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(fmt::format("--metric: '{}' is not a regular expression: {}", options.metric, error.what()));
+  }
+  if (options.timeout_seconds == 0) options.timeout_seconds = std::max(2 * options.budget_seconds, 10.0);
+  options.project = make_project(switches.project);
+  options.stem = options.project.sources[0].path.stem();
+  if (options.output.empty()) options.output = options.stem + ".clocl";
+  if (!std::filesystem::exists(options.input) || std::filesystem::is_directory(options.input)) {
+    throw frontends::InputError(fmt::format("--stdin {}: no such file", options.input.string()));
+  }
+}
+
+}  // namespace
+
+std::optional<Options> parse_command_line(const std::vector<std::string>& arguments) {
+  Options options{.command = "clocl-offload"};
+  for (const std::string& word : arguments) options.command += " " + quote_word(word);
+  Switches switches;
+  CLI::App app("Turns a program into the fastest version of it that gives the same results.", "clocl-offload");
+  app.footer(kFooter);
+  declare_options(app, options, switches);
+  std::vector<std::string> ours = sort_words(app, arguments, options, switches.project);
+  std::ranges::reverse(ours);  // as CLI11 takes them
+  try {
+    app.parse(ours);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  complete(options, switches);
+  return options;
+}
+
+}  // namespace clocl::driver

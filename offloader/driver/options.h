@@ -1,0 +1,51 @@
+// What the user asked for.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "offloader/check/comparison.h"
+#include "offloader/compiler/compiler.h"
+#include "offloader/frontends/frontend.h"
+#include "offloader/search/genetic.h"
+
+namespace clocl::driver {
+
+// The command line is at fault: exit status 2.
+class UsageError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Options {
+  enum class Mode { Search, OffloadAll, Plan, Explain, DumpIr };
+  Mode mode = Mode::Search;
+  std::string command;  // as it was typed
+
+  frontends::Project project;
+  compiler::Options compiler;
+  std::string stem;
+  std::filesystem::path output;
+  std::filesystem::path plan;
+  std::string devices;  // empty: every device that is not simulated
+  bool json = false;
+  bool quiet = false;
+
+  std::vector<std::string> arguments;  // the program's
+  std::string run_command;             // if not empty, a shell runs this in place of the program
+  std::filesystem::path input = "/dev/null";
+  double timeout_seconds = 0;  // for a run of the original
+
+  std::string metric;
+  bool maximize = false;
+  check::Tolerance tolerance;
+  double budget_seconds = 120;
+  search::Settings search;
+};
+
+// Absent once it has printed the help or the version. Throws UsageError, and InputError for a file that is missing.
+std::optional<Options> parse_command_line(const std::vector<std::string>& arguments);
+
+}  // namespace clocl::driver

@@ -1,0 +1,33 @@
+// The folder that -o names. It is ours if it is new or empty, or holds our state folder, `.clocl`.
+#pragma once
+
+#include <filesystem>
+
+#include "offloader/driver/options.h"
+#include "offloader/process/files.h"
+
+namespace clocl::driver {
+
+class OutputFolder {
+ public:
+  // Throws InputError, having changed nothing, if the folder is not ours or another command is using it.
+  explicit OutputFolder(const Options& options);
+  // Leaves no trace if nothing was delivered or measured.
+  ~OutputFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+  const std::filesystem::path& program() const { return program_; }
+  std::filesystem::path measurements() const { return state_ / "measurements.sqlite"; }
+  // Empty at the start, and removed at the end.
+  const std::filesystem::path& work() const { return work_->path(); }
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path state_;
+  std::filesystem::path program_;
+  bool created_ = false;
+  std::optional<process::Descriptor> lock_;
+  std::optional<process::ScratchFolder> work_;
+};
+
+}  // namespace clocl::driver

@@ -1,0 +1,53 @@
+#include "offloader/driver/placer.h"
+
+#include <algorithm>
+
+#include "offloader/process/files.h"
+
+namespace clocl::driver {
+namespace {
+
+constexpr int64_t kWorkOfALaunch = 10'000;  // in statements
+constexpr double kCpuStartSeconds = 0.1;
+constexpr double kGpuStartSeconds = 0.6;
+
+}  // namespace
+
+const Placer::Generated& Placer::generate(const std::string& id, const Device& device,
+                                          const schedule::Choices& choices) {
+  const auto key = std::tuple(id, device.name.query, choices);
+  if (const auto known = generated_.find(key); known != generated_.end()) return known->second;
+  const compiler::Candidate& candidate = subject_.candidate(subject_.find_nest(id).value());
+  launch::PlacedNest nest{
+      .device = device.name.query, .source_file = id + ".cl", .routine = candidate.generate(device.target, choices)};
+  launch::validate(nest.routine);
+  std::string digest = process::Digest().add(launch::to_json({.nests = {{id, nest}}})).add(nest.routine.source).text();
+  return generated_[key] = {std::move(nest), std::move(digest)};
+}
+
+Placed Placer::place(const search::Plan& plan) {
+  Placed placed;
+  launch::Placement placement{.start_before_main = plan.start_before_main};
+  process::Digest digest;
+  for (const auto& [id, planned] : plan.nests) {
+    const Device& device = *std::ranges::find(devices_, planned.device, &Device::name);
+    const Generated& generated = generate(id, device, planned.choices);
+    (placement.nests[id] = generated.nest).follows_data = planned.follows_data;
+    if (plan.small_runs_on_host) placement.nests[id].least_work = kWorkOfALaunch;
+    if (plan.small_runs_on_host && !plan.start_before_main) {
+      const double start = device.target.is_cpu ? kCpuStartSeconds : kGpuStartSeconds;
+      placement.startup_seconds = std::max(placement.startup_seconds, start);
+    }
+    const launch::Routine& routine = generated.nest.routine;
+    placed.files[generated.nest.source_file] = routine.source;
+    placed.routines[id] = generated.digest;
+    placed.uses_cpu |= device.target.is_cpu;
+    placed.has_float |= std::ranges::count(routine.arrays, ir::Type::F32, &launch::ArrayUse::element) > 0 ||
+                        std::ranges::count(routine.inputs, ir::Type::F32, &launch::Scalar::type) > 0;
+    digest.add(generated.digest);
+  }
+  placed.digest = digest.add(placed.files["placement.json"] = launch::to_json(placement)).text();
+  return placed;
+}
+
+}  // namespace clocl::driver

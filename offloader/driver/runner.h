@@ -1,0 +1,55 @@
+// Runs a version of the program as the user would, but in a sandbox: it reads the user's files and cannot change them.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "offloader/check/results.h"
+#include "offloader/driver/options.h"
+#include "offloader/driver/output_folder.h"
+#include "offloader/driver/placer.h"
+#include "offloader/launch/statistics.h"
+
+namespace clocl::driver {
+
+struct RunRequest {
+  enum class Purpose { Measure, SkewClocks, Profile, Check, Trace };
+  std::filesystem::path executable;
+  Purpose purpose = Purpose::Measure;
+  const Placed* placed = nullptr;  // in place of the program's own placement
+  double limit_seconds = process::kNoLimit;
+  std::stop_token stop;
+};
+
+// Its files last as long as it does.
+struct Run {
+  std::unique_ptr<process::ScratchFolder> folder;
+  check::Results results;
+  std::optional<launch::Statistics> statistics;  // of all its processes together
+  std::filesystem::path trace;
+
+  double seconds() const { return results.exit.seconds; }
+  bool exited() const { return results.exit.kind == process::Exit::Kind::Exited; }
+  // "exited with status 3", and the end of what it printed.
+  std::string last_words() const;
+};
+
+class Runner {
+ public:
+  // The arguments must outlive the object.
+  Runner(const Options& options, const OutputFolder& folder);
+
+  // Any thread may call it.
+  Run run(const RunRequest& request) const;
+
+ private:
+  process::Invocation invocation_for(const RunRequest& request, const std::filesystem::path& place) const;
+
+  const Options& options_;
+  const OutputFolder& folder_;
+  std::filesystem::path input_;
+  std::string caches_;
+  mutable std::atomic<int> runs_ = 0;
+};
+
+}  // namespace clocl::driver

@@ -1,0 +1,29 @@
+#include "offloader/driver/subject.h"
+
+namespace clocl::driver {
+
+Subject::Subject(const frontends::Project& project, const compiler::Options& options)
+    : program_(frontends::open_program(project)), verdicts_(compiler::judge_loops(*program_, options)) {
+  for (size_t index = 0; index < verdicts_.size(); ++index) {
+    if (!verdicts_[index].candidate) continue;
+    by_id_[loop(index).id] = index;
+    int parallel_around = 0;
+    for (std::optional<size_t> outer = outer_nest(index); outer; outer = outer_nest(*outer)) {
+      parallel_around += verdicts_[*outer].kind == compiler::Verdict::Kind::Parallel ? 1 : 0;
+    }
+    if (parallel_around < 2) nests_.push_back(index);
+  }
+}
+
+std::optional<size_t> Subject::outer_nest(size_t index) const {
+  std::optional<size_t> outer = loop(index).parent;
+  while (outer && !verdicts_[*outer].candidate) outer = loop(*outer).parent;
+  return outer;
+}
+
+std::optional<size_t> Subject::find_nest(const std::string& id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace clocl::driver

@@ -1,0 +1,40 @@
+// The user's program, analysed. Loops are numbered as the front end lists them.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "offloader/compiler/compiler.h"
+#include "offloader/frontends/frontend.h"
+
+namespace clocl::driver {
+
+class Subject {
+ public:
+  // Throws InputError.
+  Subject(const frontends::Project& project, const compiler::Options& options);
+
+  const frontends::Program& program() const { return *program_; }
+  const frontends::SourceLoop& loop(size_t index) const { return program_->loops()[index]; }
+  const std::vector<compiler::Verdict>& verdicts() const { return verdicts_; }
+
+  // The loops that may be placed, outer ones first. Those within two parallel candidates are left out: they would
+  // hardly ever be chosen, and being able to choose them slows the loops that stay on the host.
+  const std::vector<size_t>& nests() const { return nests_; }
+  const compiler::Candidate& candidate(size_t nest) const { return *verdicts_[nest].candidate; }
+  // The nearest candidate around a loop.
+  std::optional<size_t> outer_nest(size_t index) const;
+  // The candidate with this id.
+  std::optional<size_t> find_nest(const std::string& id) const;
+
+ private:
+  std::unique_ptr<frontends::Program> program_;
+  std::vector<compiler::Verdict> verdicts_;
+  std::vector<size_t> nests_;
+  std::map<std::string, size_t> by_id_;
+};
+
+}  // namespace clocl::driver

@@ -1,0 +1,138 @@
+#include "offloader/driver/trials.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "offloader/search/samples.h"
+
+namespace clocl::driver {
+namespace {
+
+constexpr double kStartUpSeconds = 3;  // what a patient trial grants
+
+// The time to compile a routine's kernels, generously. A patient trial has many times as much.
+constexpr double kCompileSecondsPerKernel = 0.5;
+constexpr double kCompileSecondsPerCpuKernel = 2;
+constexpr double kCompilePatience = 8;
+
+double count_kernels(std::string_view source) {
+  double count = 0;
+  for (size_t place = 0; (place = source.find("kernel void", place)) != std::string_view::npos; ++place) ++count;
+  return std::max(count, 1.0);
+}
+
+// "gemm.c:89 on gpu (tile=32), gemm.c:99 on gpu"
+std::string placement_in_words(const Subject& subject, const search::Plan& plan) {
+  std::map<size_t, std::string> parts;
+  for (const auto& [id, nest] : plan.nests) {
+    if (nest.follows_data) continue;
+    const size_t loop = *subject.find_nest(id);
+    std::vector<std::string> knobs;
+    for (const auto& [name, value] : nest.choices) {
+      if (value != "auto") knobs.push_back(name + "=" + value);
+    }
+    const ir::Origin& origin = subject.loop(loop).origin;
+    parts[loop] = fmt::format("{}:{} on {}", std::filesystem::path(origin.file).filename().string(), origin.line,
+                              nest.device.type);
+    if (!knobs.empty()) parts[loop] += fmt::format(" ({})", fmt::join(knobs, " "));
+  }
+  std::string words;
+  for (const auto& [loop, part] : parts) words += (words.empty() ? "" : ", ") + part;
+  return words;
+}
+
+}  // namespace
+
+Trials::Trials(Session& session, const Runner& runner, const Baseline& baseline, Referee& referee, search::Store& store,
+               std::filesystem::path executable)
+    : session_(session),
+      runner_(runner),
+      referee_(referee),
+      store_(store),
+      executable_(std::move(executable)),
+      original_cost_(session.cost_of(search::median(session.report.timing.original))),
+      best_cost_(original_cost_),
+      best_seconds_(baseline.seconds()) {}
+
+const Trials::Entry* Trials::measure(const search::Plan& plan, int generation, double seconds, bool patient) {
+  const Placed placed = session_.placer.place(plan);
+  if (const auto known = entries_.find(placed.digest); known != entries_.end()) return &known->second;
+  if (const auto stored = store_.find(placed.digest)) return &record(plan, placed, *stored, generation, true);
+  const std::optional<search::Measurement> measurement = run_trial(plan, placed, seconds, patient);
+  if (!measurement) return nullptr;
+  store_.save(placed.digest, *measurement);
+  return &record(plan, placed, *measurement, generation, false);
+}
+
+// The user's runs find their kernels compiled, so a run that has to compile some is only a rehearsal. It does count
+// when the program times itself and all compiling is over before it starts, which a CPU's driver does not promise.
+std::optional<search::Measurement> Trials::run_trial(const search::Plan& plan, const Placed& placed, double seconds,
+                                                     bool patient) {
+  if (seconds < 2 * best_seconds_) return std::nullopt;
+  const double end = session_.clock.seconds() + seconds;
+  // With a metric, part of the process's time says nothing about the plan.
+  const double slack = patient ? kStartUpSeconds : plan.start_before_main ? 1 : 0.1;
+  const double cutoff = (best_seconds_ < 0.05 * session_.options.budget_seconds ? 2 : 1.3) * best_seconds_ + slack;
+  const auto attempt = [&](double limit) -> std::optional<search::Measurement> {
+    const double left = end - session_.clock.seconds();
+    const Run run = runner_.run({.executable = executable_, .placed = &placed, .limit_seconds = std::min(limit, left)});
+    if (run.results.exit.kind == process::Exit::Kind::TimedOut && left < limit) return std::nullopt;
+    return referee_.judge(plan, run);
+  };
+
+  double kernels = 0;
+  for (const auto& [id, routine] : placed.routines) {
+    if (!compiled_.contains(routine)) kernels += count_kernels(placed.files.at(id + ".cl"));
+  }
+  if (kernels == 0) return attempt(cutoff);
+  const double compile_seconds = (1 + kernels) * (patient ? kCompilePatience : 1) *
+                                 (placed.uses_cpu ? kCompileSecondsPerCpuKernel : kCompileSecondsPerKernel);
+  const std::optional<search::Measurement> rehearsal = attempt(cutoff + compile_seconds);
+  using enum search::Measurement::Status;
+  if (!rehearsal || rehearsal->status == Stopped || rehearsal->status == Failed) return rehearsal;
+  for (const auto& [id, routine] : placed.routines) compiled_.insert(routine);
+  const bool compiling_is_lost_in_it = rehearsal->seconds > 0.15 * session_.options.budget_seconds;
+  if (rehearsal->status == Good && (compiling_is_lost_in_it || (plan.start_before_main && !placed.uses_cpu))) {
+    return rehearsal;
+  }
+  return attempt(cutoff);
+}
+
+const Trials::Entry& Trials::record(const search::Plan& plan, const Placed& placed,
+                                    const search::Measurement& measurement, int generation, bool stored) {
+  const bool good = measurement.status == search::Measurement::Status::Good;
+  const double cost = good ? session_.cost_of(measurement.figure) : search::kFailed;
+  std::string result =
+      fmt::format("{}: {}", name_of(measurement.status), measurement.detail.substr(0, measurement.detail.find('\n')));
+  if (measurement.status == search::Measurement::Status::Stopped) result = measurement.detail;
+  if (good) {
+    result = fmt::format("{}, {:.2f}x{}", session_.report.timing.text(measurement.figure),
+                         search::advantage(original_cost_, cost), cost < best_cost_ ? ", the best so far" : "");
+  }
+  if (cost < best_cost_) {
+    best_cost_ = cost;
+    best_seconds_ = measurement.seconds;
+  }
+  std::vector<report::Trial>& trials = session_.report.search.trials;
+  trials.push_back(
+      {generation, session_.clock.seconds(), placement_in_words(session_.subject, plan), measurement, stored});
+  session_.progress("trial {} (generation {}{}): {}", trials.size(), generation, stored ? ", measured earlier" : "",
+                    result);
+  return entries_[placed.digest] = {plan, measurement, cost};
+}
+
+search::Measurement Trials::repeat(const search::Plan& plan) {
+  const Placed placed = session_.placer.place(plan);
+  const double limit = 3 * best_seconds_ + kCompilePatience * kStartUpSeconds;
+  return referee_.judge(plan, runner_.run({.executable = executable_, .placed = &placed, .limit_seconds = limit}));
+}
+
+std::vector<const Trials::Entry*> Trials::ranking() const {
+  std::vector<const Entry*> ranking;
+  for (const auto& [digest, entry] : entries_) ranking.push_back(&entry);
+  std::ranges::stable_sort(ranking, {}, &Entry::cost);
+  return ranking;
+}
+
+}  // namespace clocl::driver

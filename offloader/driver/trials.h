@@ -1,0 +1,49 @@
+// Measures plans, each once, with the program that holds every candidate.
+#pragma once
+
+#include "offloader/driver/referee.h"
+
+namespace clocl::driver {
+
+class Trials {
+ public:
+  struct Entry {
+    search::Plan plan;
+    search::Measurement measurement;
+    double cost = search::kFailed;
+  };
+
+  // The arguments must outlive the object.
+  Trials(Session& session, const Runner& runner, const Baseline& baseline, Referee& referee, search::Store& store,
+         std::filesystem::path executable);
+
+  // Null if the plan is not in the store and cannot be measured within `seconds`. A run is stopped once it is clearly
+  // behind the best, which a `patient` trial puts off until a device has had time to start.
+  const Entry* measure(const search::Plan& plan, int generation, double seconds, bool patient = false);
+  // One more run of a plan that was good.
+  search::Measurement repeat(const search::Plan& plan);
+
+  // The best first.
+  std::vector<const Entry*> ranking() const;
+  // How long the best program so far runs. It may be the original.
+  double best_seconds() const { return best_seconds_; }
+
+ private:
+  std::optional<search::Measurement> run_trial(const search::Plan& plan, const Placed& placed, double seconds,
+                                               bool patient);
+  const Entry& record(const search::Plan& plan, const Placed& placed, const search::Measurement& measurement,
+                      int generation, bool stored);
+
+  Session& session_;
+  const Runner& runner_;
+  Referee& referee_;
+  search::Store& store_;
+  std::filesystem::path executable_;
+  std::map<std::string, Entry> entries_;  // by the placement's digest
+  std::set<std::string> compiled_;        // routines that are in the kernel caches by now
+  double original_cost_;
+  double best_cost_;
+  double best_seconds_;
+};
+
+}  // namespace clocl::driver

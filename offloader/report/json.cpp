@@ -1,0 +1,141 @@
+// The report for programs.
+#include <nlohmann/json.hpp>
+
+#include "offloader/report/report.h"
+
+namespace clocl::report {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kReportVersion = 1;
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json json_of(const search::DeviceName& device) {
+  return {{"name", device.name}, {"type", device.type}, {"query", device.query}};
+}
+
+Json json_of(const ir::Obstacle& obstacle) {
+  return {{"file", obstacle.origin.file},
+          {"line", obstacle.origin.line},
+          {"text", obstacle.origin.text},
+          {"reason", obstacle.reason},
+          {"remedy", obstacle.remedy}};
+}
+
+Json json_of(const search::PlannedNest& nest) {
+  return {{"device", json_of(nest.device)}, {"follows_data", nest.follows_data}, {"knobs", nest.choices}};
+}
+
+Json json_of(const Loop& loop, const std::vector<Loop>& loops) {
+  const compiler::Verdict& verdict = loop.verdict;
+  const launch::NestStatistics& runs = loop.statistics;
+  return {{"id", loop.id},
+          {"file", loop.origin.file},
+          {"line", loop.origin.line},
+          {"last_line", loop.last_line},
+          {"header", loop.origin.text},
+          {"function", loop.function},
+          {"parent", loop.parent ? Json(loops[*loop.parent].id) : Json()},
+          {"verdict", name_of(verdict.kind)},
+          {"summary", verdict.summary},
+          {"obstacle", verdict.obstacle ? json_of(*verdict.obstacle) : Json()},
+          {"guards", verdict.guards},
+          {"candidate", verdict.candidate != nullptr},
+          {"rounding", verdict.candidate ? verdict.candidate->rounding_notes() : std::vector<std::string>{}},
+          {"placed", loop.placed ? json_of(*loop.placed) : Json()},
+          {"decision", loop.decision},
+          {"share", or_null(loop.share)},
+          {"host_runs", runs.host_runs},
+          {"host_seconds", runs.host_seconds},
+          {"device_runs", runs.device_runs},
+          {"launches", runs.launches},
+          {"fallbacks", runs.fallbacks},
+          {"checked_runs", runs.checked_runs},
+          {"checked_values", runs.checked_values},
+          {"largest_error", runs.largest_error}};
+}
+
+Json json_of(const Timing& timing) {
+  Json json = {{"metric", timing.metric.empty() ? Json() : Json(timing.metric)},
+               {"maximize", timing.maximize},
+               {"original", timing.original},
+               {"offloaded", timing.offloaded},
+               {"programs_running_with_original", timing.crowd - 1},
+               {"speedup", Json()}};
+  if (!timing.original.empty() && !timing.offloaded.empty()) {
+    const Timing::Speedup speedup = timing.speedup();
+    json["speedup"] = {{"median", speedup.median}, {"lowest", speedup.lowest}, {"highest", speedup.highest}};
+  }
+  return json;
+}
+
+Json json_of(const Trial& trial) {
+  const search::Measurement& measurement = trial.measurement;
+  const bool good = measurement.status == search::Measurement::Status::Good;
+  return {{"generation", trial.generation},
+          {"at_seconds", trial.at_seconds},
+          {"placement", trial.placement},
+          {"status", name_of(measurement.status)},
+          {"figure", good ? Json(measurement.figure) : Json()},
+          {"seconds", measurement.seconds},
+          {"detail", measurement.detail},
+          {"stored", trial.stored}};
+}
+
+Json json_of(const check::Coverage& output) {
+  return {{"name", output.name},
+          {"bytes", output.bytes},
+          {"numbers", output.numbers},
+          {"compared", output.compared},
+          {"masked_fields", output.masked_fields},
+          {"masked", output.masked}};
+}
+
+Json json_of(const Timeline::Total& total) {
+  return {{"name", total.name},   {"category", total.category}, {"device", total.device},
+          {"count", total.count}, {"seconds", total.seconds},   {"bytes", total.bytes}};
+}
+
+template <class Item, class... Context>
+Json json_list(const std::vector<Item>& items, const Context&... context) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(json_of(item, context...));
+  return list;
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  const Json search = {{"seed", report.search.seed},
+                       {"budget_seconds", report.search.budget_seconds},
+                       {"placements", report.search.placements},
+                       {"stop", report.search.stop},
+                       {"trials", json_list(report.search.trials)}};
+  const Json checks = {{"ran", report.checks.ran},
+                       {"summary", checks_in_brief(report)},
+                       {"rtol", or_null(report.checks.tolerance.rtol)},
+                       {"atol", or_null(report.checks.tolerance.atol)},
+                       {"outputs", json_list(report.checks.outputs)}};
+  const Json document = {{"version", kReportVersion},
+                         {"program", report.program},
+                         {"command", report.command},
+                         {"mode", report.mode},
+                         {"delivered", report.offloaded ? "offloaded" : "original"},
+                         {"reason", report.reason},
+                         {"notes", report.notes},
+                         {"seconds", report.seconds},
+                         {"devices", json_list(report.devices)},
+                         {"loops", json_list(report.loops, report.loops)},
+                         {"timing", json_of(report.timing)},
+                         {"search", search},
+                         {"checks", checks},
+                         {"activity", json_list(report.timeline.totals)}};
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace clocl::report

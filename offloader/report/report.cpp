@@ -1,0 +1,69 @@
+#include "offloader/report/report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "offloader/search/samples.h"
+
+namespace clocl::report {
+
+Timing::Speedup Timing::speedup() const {
+  const auto ratio = [&](double before, double after) {
+    return maximize ? search::advantage(-before, -after) : search::advantage(before, after);
+  };
+  const auto before = std::ranges::minmax(original);
+  const auto after = std::ranges::minmax(offloaded);
+  const auto spread = std::ranges::minmax({ratio(before.min, after.max), ratio(before.max, after.min)});
+  return {ratio(search::median(original), search::median(offloaded)), spread.min, spread.max};
+}
+
+std::string Timing::text(double figure) const {
+  return metric.empty() ? duration_text(figure) : fmt::format("{:.6g}", figure);
+}
+
+const char* name_of(compiler::Verdict::Kind kind) {
+  return std::array{"parallel", "driver", "restructured", "in kernel", "host"}.at(static_cast<size_t>(kind));
+}
+
+std::string count_of(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string duration_text(double seconds) {
+  if (seconds >= 99.95) return fmt::format("{:.0f} s", seconds);
+  if (seconds >= 0.9995) return fmt::format("{:.3g} s", seconds);
+  return seconds >= 0.9995e-3 ? fmt::format("{:.3g} ms", seconds * 1e3) : fmt::format("{:.3g} us", seconds * 1e6);
+}
+
+std::string bytes_text(double bytes) {
+  constexpr std::array kUnits = {"B", "KB", "MB", "GB"};
+  size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, kUnits[unit]);
+}
+
+std::string location_of(const ir::Origin& origin) { return fmt::format("{}:{}", origin.file, origin.line); }
+
+std::string checks_in_brief(const Report& report) {
+  if (!report.checks.ran) return "Nothing was checked: the program was built, and not run.";
+  if (!report.offloaded) return "Nothing needed checking: the delivered program is the original.";
+  int64_t values = 0;
+  int64_t nests = 0;
+  for (const Loop& loop : report.loops) {
+    values += loop.statistics.checked_values;
+    nests += loop.statistics.checked_values > 0 ? 1 : 0;
+  }
+  std::vector<std::string> same;
+  if (values > 0) same.push_back(fmt::format("{} written by {}", count_of(values, "value"), count_of(nests, "nest")));
+  const size_t before_outputs = same.size();
+  for (const check::Coverage& output : report.checks.outputs) {
+    if (output.compared && same.size() < 5) same.push_back(output.name);
+  }
+  if (same.empty()) return "Nothing could be checked but the exit status: the program leaves no result that repeats.";
+  return fmt::format("Same as the original: {} and the exit status.{}", fmt::join(same, ", "),
+                     same.size() == before_outputs ? " The program prints no result that could be compared." : "");
+}
+
+}  // namespace clocl::report

@@ -1,0 +1,108 @@
+// All that one use of clocl-offload found, and the forms in which it is shown.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "offloader/check/results.h"
+#include "offloader/compiler/compiler.h"
+#include "offloader/launch/statistics.h"
+#include "offloader/report/timeline.h"
+#include "offloader/search/plan.h"
+#include "offloader/search/store.h"
+
+namespace clocl::report {
+
+struct Loop {
+  std::string id;
+  ir::Origin origin;
+  int last_line = 0;
+  std::string function;
+  std::optional<size_t> parent;
+  compiler::Verdict verdict;
+
+  std::optional<search::PlannedNest> placed;  // in the delivered program
+  std::string decision;                       // for a candidate: why it runs where it does
+  launch::NestStatistics statistics;          // from the profile, the delivered program's run and its check
+  std::optional<double> share;                // of the original's time, inner loops included
+};
+
+struct Trial {
+  int generation = 0;  // 0 for the first guesses
+  double at_seconds = 0;
+  std::string placement;  // in words
+  search::Measurement measurement;
+  bool stored = false;  // measured by an earlier command
+};
+
+struct Timing {
+  std::string metric;  // empty: the figures are seconds of the whole process
+  bool maximize = false;
+  std::vector<double> original;
+  std::vector<double> offloaded;  // of the best offloaded version, delivered or not
+  size_t crowd = 1;               // how many programs were running when the original was timed
+
+  // The ratio of the medians, and of the least and the most favourable samples. Needs samples of both.
+  struct Speedup {
+    double median, lowest, highest;
+  };
+  Speedup speedup() const;
+  // "1.52 s" or "812.4"
+  std::string text(double figure) const;
+};
+
+struct Search {
+  uint64_t seed = 0;
+  double budget_seconds = 0;
+  double placements = 0;  // how many there are
+  std::string stop;       // why it ended
+  std::vector<Trial> trials;
+};
+
+struct Checks {
+  bool ran = false;
+  check::Tolerance tolerance;
+  std::vector<check::Coverage> outputs;
+};
+
+struct Report {
+  std::string program;  // the delivered file
+  std::string command;
+  std::string mode;  // "explain", "search", "offload-all" or "plan"
+  bool offloaded = false;
+  std::string reason;              // why this version was delivered
+  std::vector<std::string> notes;  // what the user should know before trusting it
+  std::vector<search::DeviceName> devices;
+  std::vector<Loop> loops;
+  std::map<std::string, std::string> sources;  // by origin.file
+  Timing timing;
+  Search search;
+  Checks checks;
+  Timeline timeline;
+  double seconds = 0;  // that the command took
+};
+
+// "parallel", "driver", "restructured", "in kernel" or "host"
+const char* name_of(compiler::Verdict::Kind kind);
+// "1 loop", "3 loops"
+std::string count_of(int64_t count, std::string_view noun);
+// "340 us", "12.5 ms", "1.52 s"
+std::string duration_text(double seconds);
+// "512 B", "1.5 MB"
+std::string bytes_text(double bytes);
+// "gemm.c:89"
+std::string location_of(const ir::Origin& origin);
+// One sentence on what was compared with the original, or that nothing was.
+std::string checks_in_brief(const Report& report);
+
+// Each loop's verdict, as a compiler prints its diagnostics.
+std::string to_explanation(const Report& report);
+// A few lines for the end of the command.
+std::string to_summary(const Report& report);
+std::string to_json(const Report& report);
+// One page that needs no other file and runs no script.
+std::string to_html(const Report& report);
+
+}  // namespace clocl::report

@@ -1,0 +1,75 @@
+#include "offloader/driver/options.h"
+
+#include "offloader/driver/project.h"
+#include "tests/driver/scratch.h"
+
+namespace clocl::driver {
+namespace {
+
+using testing::ElementsAre;
+
+class CommandLine : public InScratch {
+ protected:
+  CommandLine() {
+    for (const char* name : {"a.c", "b.cpp", "lib.a"}) put(name, "");
+    std::filesystem::current_path(at(""));
+  }
+  ~CommandLine() override { std::filesystem::current_path(before_); }
+
+  static Options parse(const std::string& line) { return parse_command_line(split_words(line)).value(); }
+
+ private:
+  std::filesystem::path before_ = std::filesystem::current_path();
+};
+
+TEST_F(CommandLine, SortsOurWordsFromTheCompilersAndThePrograms) {
+  const Options options =
+      parse("-I inc a.c --metric '-x (.*)' -DN=4 -D M -pthread b.cpp lib.a -l z -O2 --seed=7 -- -o --budget 5");
+  EXPECT_THAT(options.project.sources.at(1).flags, ElementsAre("-Iinc", "-DN=4", "-DM", "-pthread", "-O2"));
+  EXPECT_THAT(options.project.link_flags, ElementsAre(at("lib.a"), "-lz", "-pthread", "-lm"));
+  EXPECT_THAT(options.arguments, ElementsAre("-o", "--budget", "5"));
+  EXPECT_EQ(options.metric, "-x (.*)");
+  EXPECT_EQ(options.search.seed, 7);
+  EXPECT_EQ(options.output, "a.clocl");
+  EXPECT_EQ(options.budget_seconds, 120);
+}
+
+TEST_F(CommandLine, OptimisesUnlessTold) { EXPECT_THAT(parse("a.c").project.sources[0].flags, ElementsAre("-O3")); }
+
+TEST_F(CommandLine, RefusesWhatMakesNoSense) {
+  for (const char* line : {"", "-DX", "a.c --budget 0", "a.c --budget nan", "a.c --rtol -1", "a.c --maximize", "a.c -I",
+                           "a.c --metric '('", "a.c --explain --offload-all", "a.c --population 0", "a.c --bogus",
+                           "a.c -static", "a.c --run x -- y", "a.c --json", "a.c --seed -1"}) {
+    EXPECT_THROW(parse(line), UsageError) << line;
+  }
+}
+
+TEST_F(CommandLine, TakesFlagsAndCompilerFromADatabase) {
+  put("build/compile_commands.json", R"([
+    {"directory": ".", "file": "../b.cpp", "arguments": ["ccache", "g++", "-std=c++17", "-c", "../b.cpp", "-ob.o"]},
+    {"directory": ".", "file": "../a.c", "command": "gcc -I ../inc -DS=\\\"x\\\" -MD -MF a.d -o a.o -c ../a.c"},
+    {"directory": ".", "file": "../a.c", "command": "gcc -fPIC -c ../a.c"}])");
+  const frontends::Project all = parse("-p build").project;
+  ASSERT_EQ(all.sources.size(), 2);
+  EXPECT_EQ(all.compiler, "gcc");
+  EXPECT_THAT(all.sources[0].flags, ElementsAre("-std=c++17"));
+  EXPECT_THAT(all.sources[1].flags, ElementsAre("-I", "../inc", "-DS=\"x\""));
+
+  const frontends::Project one = parse("-p build/compile_commands.json b.cpp -Ihere --cc clang++").project;
+  ASSERT_EQ(one.sources.size(), 1);
+  EXPECT_EQ(one.compiler, "clang++");
+  EXPECT_THAT(one.sources[0].flags, ElementsAre("-std=c++17", "-I" + at("here").string()));
+
+  put("c.c", "");
+  EXPECT_THROW(parse("-p build c.c"), frontends::InputError);
+  EXPECT_THROW(parse("-p a.c"), frontends::InputError);
+}
+
+TEST(Words, QuotingAndSplittingUndoEachOther) {
+  for (const std::string word : {"", "plain", "a b", "it's", "\"$x\\"}) {
+    EXPECT_THAT(split_words("  " + quote_word(word) + "\tend"), ElementsAre(word, "end"));
+  }
+}
+
+}  // namespace
+}  // namespace clocl::driver

@@ -1,0 +1,82 @@
+#include "offloader/process/process.h"
+#include "offloader/sandbox/settings.h"
+#include "tests/driver/scratch.h"
+
+namespace clocl {
+namespace {
+
+class Sandbox : public InScratch {
+ protected:
+  Sandbox() {
+    put("user/data", "old\n");
+    put("user/sub/kept", "kept\n");
+    put("cache/.keep", "");
+    std::filesystem::create_symlink("data", at("user/link"));
+    std::filesystem::create_directory(at("box"));
+  }
+
+  // What the script prints. The user's files must be as they were.
+  std::string shell(const std::string& script, const char* skew = "") {
+    const auto before = user_files();
+    std::filesystem::remove(at("out"));
+    process::run({.arguments = {"sh", "-c", script},
+                  .directory = at("user"),
+                  .environment = {{"LD_PRELOAD", "libclocl-sandbox.so"},
+                                  {"LD_LIBRARY_PATH", CLOCL_BUILD_DIR "/lib"},
+                                  {CLOCL_SANDBOX_FOLDER, at("box")},
+                                  {CLOCL_SANDBOX_SHARED, at("cache")},
+                                  {CLOCL_SANDBOX_SKEW, skew}},
+                  .output = at("out"),
+                  .errors = at("out")});
+    EXPECT_EQ(user_files(), before);
+    return process::read_file(at("out"));
+  }
+
+ private:
+  std::map<std::string, std::string> user_files() const {
+    std::map<std::string, std::string> files;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(at("user"))) {
+      files[entry.path()] = std::to_string(static_cast<int>(entry.status().permissions())) +
+                            (entry.is_regular_file() ? process::read_file(entry) : "");
+    }
+    return files;
+  }
+};
+
+TEST_F(Sandbox, AProgramSeesItsOwnWrites) {
+  EXPECT_EQ(shell("cat data; echo more >> data; echo new > sub/../made; cat data made"), "old\nold\nmore\nnew\n");
+  EXPECT_EQ(process::read_file(at("box/files") / at("user/made").relative_path()), "new\n");
+}
+
+TEST_F(Sandbox, AbsolutePathsAndLinksLeadToTheSameCopy) {
+  EXPECT_EQ(shell(R"(echo one > link; echo two >> "$PWD/data"; cat link)"), "one\ntwo\n");
+}
+
+TEST_F(Sandbox, RemovingAndRenaming) {
+  EXPECT_EQ(shell("mv data moved; cat moved; test -e data || echo gone; echo again > data; cat data"),
+            "old\ngone\nagain\n");
+  EXPECT_EQ(shell("rmdir sub 2>/dev/null || echo full; rm sub/kept; rmdir sub; test -e sub || echo gone"),
+            "full\ngone\n");
+}
+
+TEST_F(Sandbox, NewFoldersCanBeEntered) {
+  EXPECT_EQ(shell("mkdir -p a/b && cd a/b && echo x > f && cat ../b/f ../../data; ls"), "x\nold\nf\n");
+}
+
+TEST_F(Sandbox, EditingInPlaceAndChangingModes) {
+  EXPECT_EQ(shell("sed -i s/old/edited/ data; chmod 700 sub/kept; cp data sub/copy; cat sub/copy"), "edited\n");
+}
+
+TEST_F(Sandbox, AWriteThatWouldFailStillFails) {
+  EXPECT_EQ(shell("(echo x > absent/file) 2>/dev/null || echo failed"), "failed\n");
+}
+
+TEST_F(Sandbox, SharedFoldersAreWrittenDirectly) {
+  shell("echo binary > ../cache/kernel");
+  EXPECT_EQ(process::read_file(at("cache/kernel")), "binary\n");
+}
+
+TEST_F(Sandbox, SkewedClocksShowAnotherDate) { EXPECT_LT(shell("date +%Y"), shell("date +%Y", "1")); }
+
+}  // namespace
+}  // namespace clocl
