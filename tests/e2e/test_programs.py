@@ -7,14 +7,14 @@ import pytest
 PROGRAMS = sorted((Path(__file__).parent.parent / "programs").glob("*.c"))
 
 HOT_LINES = {
-    "par_argmax_ties": 8,
-    "par_csr_spmv": 6,
-    "par_downward_last": 11,
-    "par_histogram": 8,
-    "par_keyword_helpers": 19,
-    "par_private_window": 7,
-    "par_row_pointers": 19,
-    "par_struct_stencil": 10,
+    "par_argmax_ties": 11,
+    "par_csr_spmv": 7,
+    "par_downward_last": 14,
+    "par_histogram": 11,
+    "par_keyword_helpers": 24,
+    "par_private_window": 8,
+    "par_row_pointers": 22,
+    "par_struct_stencil": 13,
 }
 
 
