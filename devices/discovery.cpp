@@ -1,9 +1,15 @@
 #include "devices/discovery.h"
 
+#include <algorithm>
+
 #include "devices/opencl/backend.h"
 
 namespace clocl::devices {
 
-void discover(Discovery& discovery) { opencl::discover(discovery); }
+std::vector<Source> list_sources(const std::optional<std::string>& vendors) {
+  std::vector<Source> sources = opencl::list_sources(vendors);
+  std::ranges::stable_partition(sources, &Source::only_gpus);
+  return sources;
+}
 
 }  // namespace clocl::devices

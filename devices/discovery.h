@@ -1,4 +1,4 @@
-// Finds the devices of every back end.
+// Where the devices of every back end come from.
 #pragma once
 
 #include <functional>
@@ -11,14 +11,15 @@
 
 namespace clocl::devices {
 
-struct Discovery {
-  std::optional<std::string> vendors;  // Libraries separated by colons, in place of the registered ones.
-  std::function<void(const std::string&)> warn;
-  std::function<void(const std::string&)> note;
-  std::vector<std::unique_ptr<Device>> found;
+// Something that may have devices, such as a vendor's driver. Listing sources is cheap; opening one is not.
+struct Source {
+  std::string name;
+  bool only_gpus = false;
+  // Called at most once, and for one source at a time. Throws Failure if the source is broken.
+  std::function<std::vector<std::unique_ptr<Device>>()> open;
 };
 
-// Each back end adds its devices to `discovery.found`, and explains what it had to skip.
-void discover(Discovery& discovery);
+// Those with only GPUs come first. `vendors` names libraries, separated by colons, in place of the registered ones.
+std::vector<Source> list_sources(const std::optional<std::string>& vendors);
 
 }  // namespace clocl::devices

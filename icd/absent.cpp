@@ -42,7 +42,7 @@ void add_absent_entries(cl_icd_dispatch& table) {
   CLOCL_ABSENT(clCreateSubDevicesEXT, CL_INVALID_VALUE);
   CLOCL_ABSENT(clSetDefaultDeviceCommandQueue, CL_INVALID_OPERATION);
   CLOCL_ABSENT(clCreatePipe, CL_INVALID_OPERATION);
-  CLOCL_ABSENT(clGetPipeInfo, CL_INVALID_OPERATION);
+  CLOCL_ABSENT(clGetPipeInfo, CL_INVALID_MEM_OBJECT);
 
   CLOCL_ABSENT(clCreateProgramWithIL, CL_INVALID_OPERATION);
   CLOCL_ABSENT(clSetProgramSpecializationConstant, CL_INVALID_OPERATION);

@@ -28,7 +28,7 @@ cl_int CL_API_CALL select_devices(cl_platform_id platform, const char* query, cl
     require_unforked();
     require(query != nullptr, CL_INVALID_VALUE, "the query is NULL");
     if (count != nullptr) *count = 0;
-    return_devices(resolve(platform).select(query), capacity, devices, count);
+    return_devices(resolve(platform).select(query, count != nullptr ? SIZE_MAX : capacity), capacity, devices, count);
     return CL_SUCCESS;
   } catch (const std::exception& error) {
     if (message != nullptr) std::snprintf(message, message_size, "%s", error.what());

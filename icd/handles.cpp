@@ -22,7 +22,7 @@ std::vector<Device*> devices_of_type(cl_device_type type) {
                                     CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
   require(type == CL_DEVICE_TYPE_ALL || (type != 0 && (type & ~kKnown) == 0), CL_INVALID_DEVICE_TYPE,
           "{:#x} is not a device type", type);
-  const std::vector<Device*>& all = Platform::instance().devices();
+  const std::vector<Device*> all = Platform::instance().devices();
   std::vector<Device*> found;
   for (Device* device : all) {
     const cl_device_type own = device->limits().type | (device == all.front() ? CL_DEVICE_TYPE_DEFAULT : 0);

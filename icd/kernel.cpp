@@ -7,11 +7,13 @@ namespace {
 cl_kernel create_kernel(cl_program handle, const char* name) {
   Program& program = resolve(handle);
   require(name != nullptr, CL_INVALID_VALUE, "the kernel's name is NULL");
+  program.build_if_only_loaded();
   return std::make_shared<Kernel>(program, name)->retain();
 }
 
 void create_kernels_in_program(cl_program handle, cl_uint capacity, cl_kernel* handles, cl_uint* count) {
   Program& program = resolve(handle);
+  program.build_if_only_loaded();
   const std::vector<std::string> names = program.kernel_names();
   if (handles != nullptr) {
     require(capacity >= names.size(), CL_INVALID_VALUE, "there are {} kernels, but room for {}", names.size(),
@@ -52,9 +54,12 @@ void get_kernel_info(cl_kernel handle, cl_kernel_info name, size_t size, void* v
 
 void get_kernel_arg_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t size, void* value,
                          size_t* size_out) {
-  const auto& parameters = resolve(handle).signature().parameters;
+  const Kernel& kernel = resolve(handle);
+  const auto& parameters = kernel.signature().parameters;
   require(index < parameters.size(), CL_INVALID_ARG_INDEX, "the kernel has no argument {}", index);
   const devices::Parameter& parameter = parameters[index];
+  require(kernel.program().shows_arguments(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+          "the build options lack -cl-kernel-arg-info");
   require(parameter.described, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the driver does not describe the arguments");
   const Reply reply{size, value, size_out};
   switch (name) {

@@ -73,6 +73,9 @@ void build_program(cl_program handle, cl_uint count, const cl_device_id* devices
   const BuildCallback callback(function, data);
   const auto failure =
       program.build(devices_or_all(program.context(), count, devices, program.devices()), options ? options : "");
+  // Without any options drivers are generous, and programs rely on that.
+  program.show_arguments(program.origin() != Program::Origin::kSource || options == nullptr ||
+                         std::strstr(options, "-cl-kernel-arg-info") != nullptr);
   callback(program);
   if (failure) throw Failure(*failure);
 }

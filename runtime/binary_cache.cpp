@@ -12,14 +12,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Errs on the safe side: any mention counts, in a comment too, since directives have many spellings.
 bool reads_more_than_source(std::string_view source, std::string_view options) {
-  for (size_t hash = source.find('#'); hash != std::string_view::npos; hash = source.find('#', hash + 1)) {
-    const std::string_view line = source.substr(hash, source.find('\n', hash) - hash);
-    if (line.find("include") != std::string_view::npos || line.find("import") != std::string_view::npos) return true;
+  std::string text(options);
+  for (size_t at = 0; at < source.size(); ++at) {
+    const size_t line_end = source[at] == '\\' ? source.find_first_not_of(" \t\r", at + 1) : source.npos;
+    if (line_end != source.npos && source[line_end] == '\n') {
+      at = line_end;
+    } else {
+      text += source[at];
+    }
   }
-  for (const std::string_view word : {"__DATE__", "__TIME", "-include", "-I"}) {
-    if (options.find(word) != std::string_view::npos) return true;
-    if (word[0] == '_' && source.find(word) != std::string_view::npos) return true;
+  for (const std::string_view word : {"include", "import", "imacros", "__DATE__", "__TIME"}) {
+    for (size_t at = text.find(word); at != text.npos; at = text.find(word, at + 1)) {
+      const char next = text[at + word.size()];
+      if (next < 'a' || next > 'z') return true;
+    }
   }
   return false;
 }

@@ -1,5 +1,6 @@
 #include "runtime/command.h"
 
+#include <memory_resource>
 #include <thread>
 
 #include "runtime/kernel.h"
@@ -34,7 +35,9 @@ class HeldStorages {
   std::span<Storage* const> all() const { return storages_; }
 
  private:
-  std::vector<Storage*> storages_;
+  std::array<Storage*, 16> room_;
+  std::pmr::monotonic_buffer_resource arena_{room_.data(), sizeof room_};
+  std::pmr::vector<Storage*> storages_{&arena_};
   size_t locked_ = 0;
 };
 
@@ -149,7 +152,8 @@ class Issuer {
     std::unique_lock<std::mutex> arguments_in_use;
     if (auto* launch = std::get_if<devices::Launch>(&command_.operation)) {
       KernelInstance& instance = command_.kernel->on(device_);
-      arguments_in_use = instance.bind(command_.arguments, command_.accesses);
+      arguments_in_use =
+          instance.bind(command_.arguments ? *command_.arguments : command_.kernel->arguments(), command_.accesses);
       launch->kernel = &instance.backend();
       submission_.label = command_.kernel->label();
     } else if (auto* copy = std::get_if<devices::Copy>(&command_.operation)) {

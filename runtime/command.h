@@ -44,8 +44,8 @@ struct Command {
   devices::Operation operation;
   std::vector<Access> accesses;
   std::shared_ptr<Kernel> kernel;
-  Arguments arguments;
-  std::function<void()> host_work;  // Runs once everything before it has ended.
+  std::optional<Arguments> arguments;  // Empty for the kernel's current ones, so only a held launch copies them.
+  std::function<void()> host_work;     // Runs once everything before it has ended.
 };
 
 enum class Patience {

@@ -8,11 +8,12 @@
 
 namespace clocl::runtime {
 
-Device::Device(std::unique_ptr<devices::Device> backend)
+Device::Device(std::unique_ptr<devices::Device> backend, unsigned index)
     : backend_(std::move(backend)),
       traits_(backend_->traits()),
       facts_(gather_facts()),
       limits_(gather_limits()),
+      index_(index),
       residency_(*this, std::min(facts_.global_memory, settings().memory_limit)),
       fail_every_(settings().fail_every) {}
 

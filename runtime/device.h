@@ -31,7 +31,7 @@ struct Limits {
 
 class Device : public _cl_device_id {
  public:
-  explicit Device(std::unique_ptr<devices::Device> backend);
+  Device(std::unique_ptr<devices::Device> backend, unsigned index);
 
   cl_device_id handle() { return this; }
   devices::Device& backend() const { return *backend_; }
@@ -41,9 +41,8 @@ class Device : public _cl_device_id {
   DeviceClock& clock() { return clock_; }
   Residency& residency() { return residency_; }
 
-  // Its place in the default order.
+  // Devices are numbered from 0 as they are found.
   unsigned index() const { return index_; }
-  void set_index(unsigned index) { index_ = index; }
 
   // The back end's answer, corrected for what clocl adds or does not pass on. Empty for an unknown query.
   std::optional<Blob> info(cl_device_info name) const;
@@ -70,7 +69,7 @@ class Device : public _cl_device_id {
   const devices::Traits& traits_;
   query::Facts facts_;
   Limits limits_;
-  unsigned index_ = 0;
+  unsigned index_;
   DeviceClock clock_;
   Residency residency_;
   uint64_t fail_every_;

@@ -108,9 +108,15 @@ bool Event::end(cl_int status, Interval run) {
   return true;
 }
 
-// Nobody can set a user event any more, so what waits for it would wait forever.
 void Event::abandoned() {
-  if (queue_ == nullptr) end(CL_INVALID_EVENT);
+  if (queue_ == nullptr) {
+    end(CL_INVALID_EVENT);  // Nobody can set it any more, so what waits for it would wait forever.
+    return;
+  }
+  std::unique_lock lock(mutex_);
+  if (progress() != Progress::kIssued || !callbacks_.empty()) return;
+  lock.unlock();
+  queue_->lane().drop_unobserved(ticket_);
 }
 
 }  // namespace clocl::runtime

@@ -68,10 +68,24 @@ void Lane::flush() {
   if (!reached(submitted_.load(std::memory_order_acquire))) stream_->flush();
 }
 
+std::deque<Lane::Entry>::iterator Lane::first_entry_locked(Ticket from) {
+  return std::ranges::lower_bound(in_flight_, from, {}, &Entry::ticket);
+}
+
+void Lane::drop_unobserved(Ticket ticket) {
+  constexpr long kLaneAndCaller = 2;
+  std::shared_ptr<devices::Fence> dropped;  // Destroyed after the lock is released.
+  const std::lock_guard lock(mutex_);
+  const auto entry = first_entry_locked(ticket);
+  if (entry == in_flight_.end() || entry->ticket != ticket) return;
+  if (entry->label.name != nullptr || entry->event.use_count() > kLaneAndCaller) return;
+  dropped = std::move(entry->fence);
+  in_flight_.erase(entry);
+}
+
 Lane::Checkpoint Lane::first_checkpoint(Ticket from) {
   const std::lock_guard lock(mutex_);
-  const auto entry = std::partition_point(in_flight_.begin(), in_flight_.end(),
-                                          [&](const Entry& candidate) { return candidate.ticket < from; });
+  const auto entry = first_entry_locked(from);
   return entry == in_flight_.end() ? Checkpoint{} : Checkpoint{entry->ticket, entry->fence};
 }
 

@@ -52,6 +52,10 @@ class Lane : public std::enable_shared_from_this<Lane> {
   // Drops `keepsake` on the callback thread once the ticket is reached.
   void hold_until(Ticket ticket, std::shared_ptr<void> keepsake);
 
+  // Stops tracking the ticket's event if only the caller still refers to it. Language bindings ask for an event with
+  // every command, and drop it at once.
+  void drop_unobserved(Ticket ticket);
+
   void trace_unfinished();
 
  private:
@@ -70,6 +74,7 @@ class Lane : public std::enable_shared_from_this<Lane> {
 
   devices::Stream& stream_locked();
   void track(Entry entry);
+  std::deque<Entry>::iterator first_entry_locked(Ticket from);
   Checkpoint first_checkpoint(Ticket from);
   void retire(Ticket ticket, cl_int status);
   void conclude(Entry& entry, cl_int status);

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include "devices/discovery.h"
 #include "runtime/settings.h"
 #include "runtime/trace.h"
 #include "scheduler/directory.h"
@@ -10,20 +9,24 @@
 namespace clocl::runtime {
 namespace {
 
-std::vector<Device*> select_among(const std::vector<Device*>& devices, std::string_view text) {
+using query::Query;
+
+auto default_rank(const Device* device) { return std::pair(device->facts().node, device->facts().type); }
+
+std::vector<Device*> select_among(const std::vector<Device*>& devices, const Query& query) {
   std::vector<query::Facts> facts;
-  std::string names;
-  for (const Device* device : devices) {
-    facts.push_back(device->facts());
-    names.append(names.empty() ? "" : ", ").append(device->facts().name);
-  }
+  for (const Device* device : devices) facts.push_back(device->facts());
   std::vector<Device*> chosen;
-  for (const size_t index : query::select(text, facts)) chosen.push_back(devices[index]);
+  for (const size_t index : query.select(facts)) chosen.push_back(devices[index]);
+  return chosen;
+}
+
+[[noreturn]] void explain_no_match(std::string_view query, const std::vector<Device*>& devices) {
   require(!devices.empty(), CL_DEVICE_NOT_FOUND,
           "no OpenCL device was found; install a driver such as pocl-opencl-icd, or name one in CLOCL_VENDORS");
-  require(!chosen.empty(), CL_DEVICE_NOT_FOUND, "no device matches \"{}\"; the devices are: {}", text.substr(0, 200),
-          names);
-  return chosen;
+  std::string names;
+  for (const Device* device : devices) names.append(names.empty() ? "" : ", ").append(device->facts().name);
+  fail(CL_DEVICE_NOT_FOUND, "no device matches \"{}\"; the devices are: {}", query.substr(0, 200), names);
 }
 
 }  // namespace
@@ -33,47 +36,76 @@ Platform& Platform::instance() {
   return *platform;
 }
 
-void Platform::discover() {
+std::unique_lock<std::mutex> Platform::start() {
+  std::unique_lock lock(mutex_);
+  if (std::exchange(started_, true)) return lock;
   pthread_atfork(nullptr, nullptr, [] { forked_ = true; });
   if (settings().trace) Trace::start(*settings().trace);
+  for (devices::Source& source : devices::list_sources(settings().vendors)) origins_.push_back({std::move(source)});
+  return lock;
+}
 
-  devices::Discovery discovery{settings().vendors, warn, note};
-  devices::discover(discovery);
-  for (auto& backend : discovery.found) all_.push_back(std::make_unique<Device>(std::move(backend)));
-  std::stable_sort(all_.begin(), all_.end(), [](const auto& a, const auto& b) {
-    return std::tie(a->facts().node, a->facts().type) < std::tie(b->facts().node, b->facts().type);
-  });
-  if (constexpr size_t kMost = scheduler::kMaxLocations - 1; all_.size() > kMost) {
-    warn(fmt::format("using the first {} of {} devices", kMost, all_.size()));
-    all_.resize(kMost);
-  }
-  for (const auto& device : all_) {
-    device->set_index(selectable_.size());
-    selectable_.push_back(device.get());
-    if (!device->traits().simulated) listed_.push_back(device.get());
-  }
-
-  if (!settings().devices) return;
+void Platform::open(Origin& origin) {
+  if (std::exchange(origin.opened, true)) return;
   try {
-    listed_ = selectable_ = select_among(selectable_, *settings().devices);
+    for (auto& backend : origin.source.open()) {
+      constexpr unsigned kMost = scheduler::kMaxLocations - 1;
+      require(device_count_ < kMost, CL_OUT_OF_RESOURCES, "the platform is limited to {} devices", kMost);
+      origin.devices.push_back(std::make_unique<Device>(std::move(backend), device_count_++));
+    }
+    note(fmt::format("{} has {} device(s)", origin.source.name, origin.devices.size()));
   } catch (const Failure& failure) {
-    listed_.clear();
-    bad_setting_.emplace(failure.status, std::string("CLOCL_DEVICES: ") + failure.what());
+    warn(fmt::format("skipping {}: {}", origin.source.name, failure.what()));
   }
 }
 
-const std::vector<Device*>& Platform::devices() {
-  std::call_once(discovered_, &Platform::discover, this);
-  // The application can only be told that there is no device, so the user hears the reason from us.
-  static std::once_flag explained;
-  if (bad_setting_) std::call_once(explained, [this] { warn(bad_setting_->what()); });
-  return listed_;
+// Gives the answer that opening every source would. In the default order no later device comes before a local GPU.
+std::vector<Device*> Platform::search(const Query& query, size_t wanted) {
+  std::vector<Device*> candidates, chosen;
+  for (Origin& origin : origins_) {
+    if (origin.source.only_gpus && !query.may_select(query::DeviceType::kGpu)) continue;
+    open(origin);
+    for (const auto& device : origin.devices) candidates.push_back(device.get());
+    std::ranges::stable_sort(candidates, {}, default_rank);
+    chosen = select_among(candidates, query);
+    const size_t enough = std::clamp<size_t>(wanted, 1, query.limit());
+    if (query.reorders() || chosen.size() < enough) continue;
+    if (default_rank(chosen[enough - 1]) == std::pair(0u, query::DeviceType::kGpu)) break;
+  }
+  return chosen;
 }
 
-std::vector<Device*> Platform::select(std::string_view query) {
-  std::call_once(discovered_, &Platform::discover, this);
-  if (bad_setting_) throw Failure(*bad_setting_);
-  return select_among(selectable_, query);
+std::vector<Device*> Platform::search_or_explain(std::string_view query, size_t wanted) {
+  std::vector<Device*> chosen = search(Query(query), wanted);
+  if (chosen.empty()) explain_no_match(query, search(Query("SELECT ALL"), SIZE_MAX));
+  return chosen;
+}
+
+std::vector<Device*> Platform::chosen_by_setting() try {
+  return search_or_explain(*settings().devices, SIZE_MAX);
+} catch (const Failure& failure) {
+  fail(failure.status, "CLOCL_DEVICES: {}", failure.what());
+}
+
+std::vector<Device*> Platform::devices() {
+  const auto lock = start();
+  if (listed_) return *listed_;
+  try {
+    listed_ = settings().devices ? chosen_by_setting() : search(Query("NOT simulated"), SIZE_MAX);
+  } catch (const Failure& failure) {
+    warn(failure.what());  // The application can only be told that there is no device.
+    listed_.emplace();
+  }
+  return *listed_;
+}
+
+std::vector<Device*> Platform::select(std::string_view query, size_t wanted) {
+  const auto lock = start();
+  if (!settings().devices) return search_or_explain(query, wanted);
+  const std::vector<Device*> allowed = chosen_by_setting();
+  std::vector<Device*> chosen = select_among(allowed, Query(query));
+  if (chosen.empty()) explain_no_match(query, allowed);
+  return chosen;
 }
 
 }  // namespace clocl::runtime

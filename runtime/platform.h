@@ -6,11 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "devices/discovery.h"
 #include "runtime/device.h"
 
 namespace clocl::runtime {
 
-// Never destroyed. Drivers are loaded when devices are first asked for.
+// Never destroyed. A driver can take a large part of a second to start, so each is loaded when an answer depends on it.
 class Platform : public _cl_platform_id {
  public:
   static Platform& instance();
@@ -20,20 +21,31 @@ class Platform : public _cl_platform_id {
   cl_platform_id handle() { return this; }
 
   // What clGetDeviceIDs lists: the choice of CLOCL_DEVICES, or else every device that is not simulated.
-  const std::vector<Device*>& devices();
-  // Chooses among the choice of CLOCL_DEVICES, or else among all devices. Throws if nothing matches.
-  std::vector<Device*> select(std::string_view query);
+  std::vector<Device*> devices();
+  // Chooses among the choice of CLOCL_DEVICES, or else among all devices; the result may end after `wanted` of them.
+  // Throws if nothing matches.
+  std::vector<Device*> select(std::string_view query, size_t wanted);
 
  private:
+  struct Origin {
+    devices::Source source;
+    bool opened = false;
+    std::vector<std::unique_ptr<Device>> devices;
+  };
+
   Platform() = default;
-  void discover();
+  std::unique_lock<std::mutex> start();
+  void open(Origin& origin);
+  std::vector<Device*> search(const query::Query& query, size_t wanted);
+  std::vector<Device*> search_or_explain(std::string_view query, size_t wanted);
+  std::vector<Device*> chosen_by_setting();
 
   static inline std::atomic<bool> forked_ = false;
-  std::once_flag discovered_;
-  std::vector<std::unique_ptr<Device>> all_;
-  std::vector<Device*> selectable_;
-  std::vector<Device*> listed_;
-  std::optional<Failure> bad_setting_;
+  std::mutex mutex_;
+  bool started_ = false;
+  std::vector<Origin> origins_;
+  unsigned device_count_ = 0;
+  std::optional<std::vector<Device*>> listed_;
 };
 
 }  // namespace clocl::runtime

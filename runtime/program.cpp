@@ -150,6 +150,16 @@ std::optional<Failure> Program::build(Devices devices, const std::string& option
   });
 }
 
+void Program::build_if_only_loaded() {
+  if (origin_ != Origin::kBinary) return;
+  std::call_once(built_unasked_, [this] {
+    const bool only_loaded = std::ranges::all_of(devices_, [this](const Device* device) {
+      return on(*device)->status == CL_BUILD_NONE && !on(*device)->linkable();
+    });
+    if (only_loaded) build(devices_, "");
+  });
+}
+
 std::optional<Failure> Program::compile(Devices devices, const std::string& options,
                                         std::span<const devices::Header> headers) {
   require(origin_ == Origin::kSource, CL_INVALID_OPERATION, "the program has no source");

@@ -46,6 +46,13 @@ class Program : public Object<Program, _cl_program> {
   std::optional<Failure> compile(Devices devices, const std::string& options, std::span<const devices::Header> headers);
   std::optional<Failure> link(std::span<Program* const> inputs, const std::string& options);
 
+  // OpenCL asks for a build even of an executable binary. Several drivers do not, and programs rely on that.
+  void build_if_only_loaded();
+
+  // Whether the application may see the argument information, which the runtime itself always has.
+  bool shows_arguments() const { return shows_arguments_; }
+  void show_arguments(bool shown) { shows_arguments_ = shown; }
+
   // Those of every device with an executable; throws if there is none.
   std::vector<std::string> kernel_names() const;
   // A program with kernels cannot be built again.
@@ -66,6 +73,8 @@ class Program : public Object<Program, _cl_program> {
   std::vector<Device*> devices_;
   std::string source_;
   std::atomic<size_t> kernels_ = 0;
+  std::atomic<bool> shows_arguments_ = true;
+  std::once_flag built_unasked_;
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<const Build>> builds_;
 };

@@ -15,7 +15,9 @@ class Queue::Held final : public Dependent, public std::enable_shared_from_this<
       : queue_(queue.shared_from_this()),
         command_(std::move(command)),
         request_(std::move(request)),
-        event_(std::move(event)) {}
+        event_(std::move(event)) {
+    if (command_.kernel) command_.arguments = command_.kernel->arguments();
+  }
 
   // Takes its place behind the queue's held commands. The queue is locked.
   void join() {

@@ -123,9 +123,13 @@ void Storage::read(Range range, std::byte* destination) {
 
 void Storage::initialize(const void* contents, size_t size, Device* device) {
   Storage* const held[] = {this};
-  if (device != nullptr && location(*device) != kHost && allocate(*device, held)) {
-    transfer({kHost, location(*device), {0, size_}}, static_cast<std::byte*>(const_cast<void*>(contents)));
-    return directory_.record_write(location(*device), {0, size_});
+  try {
+    if (device != nullptr && location(*device) != kHost && allocate(*device, held)) {
+      transfer({kHost, location(*device), {0, size_}}, static_cast<std::byte*>(const_cast<void*>(contents)));
+      return directory_.record_write(location(*device), {0, size_});
+    }
+  } catch (const Failure&) {
+    // The host keeps the contents. The first command that needs them makes room, or reports the failure.
   }
   std::memcpy(host(), contents, size);
   directory_.record_write(kHost, {0, size_});

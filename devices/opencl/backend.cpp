@@ -23,17 +23,20 @@ class HwlocPluginsGuard {
   bool was_set_ = std::getenv(kName) != nullptr;
 };
 
+bool is_named(const std::filesystem::path& library, std::string_view prefix) {
+  return library.filename().string().starts_with(prefix);
+}
+
 std::vector<cl_platform_id> platforms_in(const std::string& library) {
-  const bool aborts_on_load = library.find("xilinxopencl") != std::string::npos && !std::getenv("XILINX_XRT");
+  const bool aborts_on_load = is_named(library, "libxilinxopencl") && std::getenv("XILINX_XRT") == nullptr;
   require(!aborts_on_load, CL_INVALID_PLATFORM, "it needs XILINX_XRT to be set");
+  // A loader would answer by loading clocl again.
+  require(!is_named(library, "libOpenCL.so"), CL_INVALID_PLATFORM, "it is an ICD loader, not a driver");
 
   void* const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (handle == nullptr) fail(CL_INVALID_PLATFORM, "{}", static_cast<const char*>(dlerror()));
-  require(dlsym(handle, "clGetExtensionFunctionAddress") != nullptr, CL_INVALID_PLATFORM, "it is not an OpenCL ICD");
   const auto lookup = reinterpret_cast<void* (*)(const char*)>(dlsym(handle, "clGetExtensionFunctionAddress"));
-  // A loader would answer by loading clocl again.
-  require(std::filesystem::path(library).filename().string().rfind("libOpenCL.so", 0) != 0, CL_INVALID_PLATFORM,
-          "it is an ICD loader, not a driver");
+  require(lookup != nullptr, CL_INVALID_PLATFORM, "it is not an OpenCL ICD");
   if (lookup("clSelectDevicesCLOCL") != nullptr) return {};  // This library, or another copy of it.
   const auto list = reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(lookup("clIcdGetPlatformIDsKHR"));
   require(list != nullptr, CL_INVALID_PLATFORM, "it lacks clIcdGetPlatformIDsKHR");
@@ -47,7 +50,7 @@ std::vector<cl_platform_id> platforms_in(const std::string& library) {
   return platforms;
 }
 
-void add_devices(cl_platform_id platform, Discovery& discovery) {
+void add_devices(cl_platform_id platform, std::vector<std::unique_ptr<Device>>& found) {
   require(platform != nullptr, CL_INVALID_PLATFORM, "it lists a null platform");
   const auto vendor = std::make_shared<const Vendor>(platform);
   const cl_device_type all = CL_DEVICE_TYPE_ALL;
@@ -56,24 +59,29 @@ void add_devices(cl_platform_id platform, Discovery& discovery) {
   if (status != CL_DEVICE_NOT_FOUND) vendor->check(status, "clGetDeviceIDs");
   std::vector<cl_device_id> devices(status == CL_SUCCESS ? count : 0);
   if (!devices.empty()) vendor->call(CLOCL_SLOT(clGetDeviceIDs), platform, all, count, devices.data(), nullptr);
-  for (cl_device_id device : devices) discovery.found.push_back(std::make_unique<VendorDevice>(vendor, device));
-  discovery.note(fmt::format("{} has {} device(s)", vendor->name(), devices.size()));
+  for (cl_device_id device : devices) found.push_back(std::make_unique<VendorDevice>(vendor, device));
+}
+
+// A driver may be registered under several names, and its platforms count once.
+std::vector<std::unique_ptr<Device>> open_driver(const std::string& library, std::set<cl_platform_id>& seen) {
+  const HwlocPluginsGuard guard;
+  std::vector<std::unique_ptr<Device>> found;
+  for (cl_platform_id platform : platforms_in(library)) {
+    if (seen.insert(platform).second) add_devices(platform, found);
+  }
+  return found;
 }
 
 }  // namespace
 
-void discover(Discovery& discovery) {
-  const HwlocPluginsGuard guard;
-  std::set<cl_platform_id> seen;
-  for (const std::string& library : discovery.vendors ? split_libraries(*discovery.vendors) : registered_libraries()) {
-    try {
-      for (cl_platform_id platform : platforms_in(library)) {
-        if (seen.insert(platform).second) add_devices(platform, discovery);
-      }
-    } catch (const Failure& failure) {
-      discovery.warn(fmt::format("skipping the OpenCL driver {}: {}", library, failure.what()));
-    }
+std::vector<Source> list_sources(const std::optional<std::string>& vendors) {
+  const auto seen = std::make_shared<std::set<cl_platform_id>>();
+  std::vector<Source> sources;
+  for (const std::string& library : vendors ? split_libraries(*vendors) : registered_libraries()) {
+    const bool only_gpus = is_named(library, "libnvidia-opencl") || is_named(library, "libigdrcl");
+    sources.push_back({"the OpenCL driver " + library, only_gpus, [=] { return open_driver(library, *seen); }});
   }
+  return sources;
 }
 
 }  // namespace clocl::devices::opencl

@@ -6,6 +6,6 @@
 
 namespace clocl::devices::opencl {
 
-void discover(Discovery& discovery);
+std::vector<Source> list_sources(const std::optional<std::string>& vendors);
 
 }  // namespace clocl::devices::opencl

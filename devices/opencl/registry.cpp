@@ -28,6 +28,7 @@ std::vector<std::string> registered_libraries(const std::filesystem::path& folde
   for (const auto& file : files) {
     std::string line;
     std::getline(std::ifstream(file) >> std::ws, line);
+    if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
     line.erase(line.find_last_not_of(" \t\r") + 1);
     if (!line.empty()) libraries.push_back(line);
   }

@@ -20,10 +20,24 @@ Parameter describe_parameter(const Vendor& vendor, cl_kernel kernel, cl_uint ind
           vendor.text(slot, kernel, index, CL_KERNEL_ARG_NAME)};
 }
 
+// PoCL keeps the __attribute__((...)) around each attribute, and adds blanks, which should only separate attributes.
+std::string bare_attributes(std::string text) {
+  constexpr std::string_view kOpening = "__attribute__((", kClosing = "))";
+  if (!text.starts_with(kOpening)) return text;
+  std::erase(text, ' ');
+  std::string bare;
+  for (size_t at = 0; at < text.size();) {
+    const size_t begin = at + kOpening.size();
+    at = std::min(text.find(kOpening, begin), text.size());
+    bare.append(bare.empty() ? "" : " ").append(text, begin, at - begin - kClosing.size());
+  }
+  return bare;
+}
+
 Signature describe_kernel(const Vendor& vendor, cl_kernel kernel) {
   const auto slot = CLOCL_SLOT(clGetKernelInfo);
   Signature signature{vendor.text(slot, kernel, CL_KERNEL_FUNCTION_NAME),
-                      vendor.text(slot, kernel, CL_KERNEL_ATTRIBUTES)};
+                      bare_attributes(vendor.text(slot, kernel, CL_KERNEL_ATTRIBUTES))};
   const cl_uint count = vendor.value<cl_uint>(slot, kernel, CL_KERNEL_NUM_ARGS).value_or(0);
   for (cl_uint index = 0; index < count; ++index) {
     signature.parameters.push_back(describe_parameter(vendor, kernel, index));

@@ -26,15 +26,25 @@ Connection::Connection(const std::filesystem::path& library) {
   api_ = *reinterpret_cast<const cl_icd_dispatch* const*>(platform_);
 }
 
-std::vector<cl_device_id> Connection::select(const std::string& query) const {
-  const auto select_devices = extension<clSelectDevicesCLOCL_fn>("clSelectDevicesCLOCL");
+void Connection::select_into(const std::string& query, cl_uint capacity, cl_device_id* devices, cl_uint* count) const {
   std::array<char, 2048> message{};
-  cl_uint count = 0;
-  const cl_int status = select_devices(platform_, query.c_str(), 0, nullptr, &count, message.size(), message.data());
+  const cl_int status = extension<clSelectDevicesCLOCL_fn>("clSelectDevicesCLOCL")(
+      platform_, query.c_str(), capacity, devices, count, message.size(), message.data());
   if (status != CL_SUCCESS) throw Error(status, message.data());
+}
+
+std::vector<cl_device_id> Connection::select(const std::string& query) const {
+  cl_uint count = 0;
+  select_into(query, 0, nullptr, &count);
   std::vector<cl_device_id> devices(count);
-  check(select_devices(platform_, query.c_str(), count, devices.data(), nullptr, 0, nullptr), "clSelectDevicesCLOCL");
+  select_into(query, count, devices.data(), nullptr);
   return devices;
+}
+
+cl_device_id Connection::first(const std::string& query) const {
+  cl_device_id device = nullptr;
+  select_into(query, 1, &device, nullptr);
+  return device;
 }
 
 std::string Connection::text(cl_device_id device, cl_device_info name) const {

@@ -31,6 +31,9 @@ class Connection {
   // The devices that `query` selects. Throws the platform's own explanation of a bad or unmatched query.
   std::vector<cl_device_id> select(const std::string& query) const;
 
+  // The first of them, for which fewer drivers may have to start.
+  cl_device_id first(const std::string& query) const;
+
   std::string text(cl_device_id device, cl_device_info name) const;
   template <class T>
   T value(cl_device_id device, cl_device_info name) const {
@@ -50,6 +53,8 @@ class Connection {
   static void check(cl_int status, const char* call);
 
  private:
+  void select_into(const std::string& query, cl_uint capacity, cl_device_id* devices, cl_uint* count) const;
+
   cl_platform_id platform_ = nullptr;
   const cl_icd_dispatch* api_ = nullptr;
 };

@@ -10,7 +10,6 @@
 #include "runtime/query/lexer.h"
 
 namespace clocl::query {
-namespace {
 
 enum class Domain { kType, kText, kCount, kBytes, kMegahertz, kFlag, kExtension };
 using Value = std::variant<double, std::string>;
@@ -20,6 +19,31 @@ struct Attribute {
   Domain domain;
   Value (*of)(const Facts&);
 };
+
+// Three-valued, so that a driver need not be loaded to learn that none of its devices can match.
+enum class Truth { kFalse, kUnknown, kTrue };
+
+struct Subject {
+  const Facts& facts;
+  bool only_type_known = false;
+};
+
+using Condition = std::function<Truth(const Subject&)>;
+
+struct SortKey {
+  const Attribute* attribute;
+  bool descending;
+};
+
+struct Query::Clauses {
+  size_t skipped = 0;
+  size_t limit = SIZE_MAX;
+  std::vector<size_t> nodes;
+  Condition condition = [](const Subject&) { return Truth::kTrue; };
+  std::vector<SortKey> order;
+};
+
+namespace {
 
 template <auto kMember>
 Value number_of(const Facts& facts) {
@@ -82,27 +106,26 @@ constexpr Relation kRelations[] = {{"=", false, true, false}, {"==", false, true
                                    {"<>", true, false, true}, {"<", true, false, false},  {"<=", true, true, false},
                                    {">", false, false, true}, {">=", false, true, true}};
 
-using Condition = std::function<bool(const Facts&)>;
+Condition test_of(const Attribute& attribute, std::function<bool(const Facts&)> holds) {
+  return [&attribute, holds = std::move(holds)](const Subject& subject) {
+    if (subject.only_type_known && attribute.domain != Domain::kType) return Truth::kUnknown;
+    return holds(subject.facts) ? Truth::kTrue : Truth::kFalse;
+  };
+}
 
-struct SortKey {
-  const Attribute* attribute;
-  bool descending;
-};
-
-struct Query {
-  size_t skipped = 0;
-  size_t limit = SIZE_MAX;
-  std::vector<size_t> nodes;
-  Condition condition = [](const Facts&) { return true; };
-  std::vector<SortKey> order;
-};
+Condition negation_of(Condition condition) {
+  return [condition = std::move(condition)](const Subject& subject) {
+    const Truth truth = condition(subject);
+    return truth == Truth::kUnknown ? truth : truth == Truth::kTrue ? Truth::kFalse : Truth::kTrue;
+  };
+}
 
 class Parser {
  public:
   explicit Parser(std::string_view text) : lexer_(text) {}
 
-  Query parse() {
-    Query query;
+  Query::Clauses parse() {
+    Query::Clauses query;
     const bool full = lexer_.accept("select");
     if (full) parse_selection(query);
     if (!full || lexer_.accept("where")) query.condition = parse_disjunction(0);
@@ -118,7 +141,7 @@ class Parser {
     if (!lexer_.accept(text)) lexer_.reject(lexer_.peek(), description);
   }
 
-  void parse_selection(Query& query) {
+  void parse_selection(Query::Clauses& query) {
     if (lexer_.accept("top")) {
       query.limit = parse_integer(1, "a count of at least 1");
     } else if (lexer_.accept("pos")) {
@@ -134,7 +157,7 @@ class Parser {
     } while (lexer_.accept(","));
   }
 
-  void parse_order(Query& query) {
+  void parse_order(Query::Clauses& query) {
     expect("by", "BY");
     do {
       if (lexer_.peek().text == "extension") lexer_.complain(lexer_.peek().begin, "extensions have no order");
@@ -151,16 +174,20 @@ class Parser {
         terms.push_back(parse_factor(depth));
       } while (lexer_.accept("and"));
     } while (lexer_.accept("or"));
-    return [alternatives = std::move(alternatives)](const Facts& facts) {
-      return std::any_of(alternatives.begin(), alternatives.end(), [&](const auto& terms) {
-        return std::all_of(terms.begin(), terms.end(), [&](const Condition& term) { return term(facts); });
-      });
+    return [alternatives = std::move(alternatives)](const Subject& subject) {
+      Truth any = Truth::kFalse;
+      for (const auto& terms : alternatives) {
+        Truth all = Truth::kTrue;
+        for (const Condition& term : terms) all = std::min(all, term(subject));
+        any = std::max(any, all);
+      }
+      return any;
     };
   }
 
   Condition parse_factor(int depth) {
     if (depth > kMaxDepth) lexer_.complain(lexer_.peek().begin, "the query is nested more than 100 deep");
-    if (lexer_.accept("not")) return std::not_fn(parse_factor(depth + 1));
+    if (lexer_.accept("not")) return negation_of(parse_factor(depth + 1));
     if (!lexer_.accept("(")) return parse_comparison();
     Condition inner = parse_disjunction(depth + 1);
     expect(")", "AND, OR or ')'");
@@ -184,14 +211,14 @@ class Parser {
     if (domain == Domain::kType || domain == Domain::kFlag)
       return compare(attribute, *relation, parse_constant(domain));
     Condition found = parse_text_match(attribute);
-    return relation->equal ? found : std::not_fn(found);
+    return relation->equal ? found : negation_of(found);
   }
 
   static Condition compare(const Attribute& attribute, const Relation& relation, double wanted) {
-    return [&attribute, &relation, wanted](const Facts& facts) {
+    return test_of(attribute, [&attribute, &relation, wanted](const Facts& facts) {
       const double actual = std::get<double>(attribute.of(facts));
       return actual < wanted ? relation.less : actual > wanted ? relation.greater : relation.equal;
-    };
+    });
   }
 
   Condition parse_text_match(const Attribute& attribute) {
@@ -199,13 +226,13 @@ class Parser {
     if (token.kind != Token::Kind::kWord && token.kind != Token::Kind::kQuoted) {
       lexer_.reject(token, "a word or quoted text");
     }
-    return [&attribute, wanted = token.text](const Facts& facts) {
+    return test_of(attribute, [&attribute, wanted = token.text](const Facts& facts) {
       if (attribute.domain == Domain::kText) {
         return std::get<std::string>(attribute.of(facts)).find(wanted) != std::string::npos;
       }
       return std::any_of(facts.extensions.begin(), facts.extensions.end(),
                          [&](const std::string& extension) { return lower_case(extension) == wanted; });
-    };
+    });
   }
 
   const Attribute& parse_attribute() {
@@ -260,12 +287,20 @@ bool sorts_before(const std::vector<SortKey>& order, const Facts& a, const Facts
 
 }  // namespace
 
-std::vector<size_t> select(std::string_view text, std::span<const Facts> devices) {
-  const Query query = Parser(text).parse();
+Query::Query(std::string_view text) : clauses_(std::make_shared<const Clauses>(Parser(text).parse())) {}
+
+bool Query::may_select(DeviceType type) const { return clauses_->condition({{.type = type}, true}) != Truth::kFalse; }
+
+bool Query::reorders() const { return !clauses_->order.empty(); }
+
+size_t Query::limit() const { return clauses_->limit; }
+
+std::vector<size_t> Query::select(std::span<const Facts> devices) const {
+  const Clauses& query = *clauses_;
   std::vector<size_t> chosen;
   for (size_t index = 0; index < devices.size(); ++index) {
     const bool on_node = query.nodes.empty() || std::count(query.nodes.begin(), query.nodes.end(), devices[index].node);
-    if (on_node && query.condition(devices[index])) chosen.push_back(index);
+    if (on_node && query.condition({devices[index]}) == Truth::kTrue) chosen.push_back(index);
   }
   std::stable_sort(chosen.begin(), chosen.end(),
                    [&](size_t a, size_t b) { return sorts_before(query.order, devices[a], devices[b]); });

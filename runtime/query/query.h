@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,8 +27,24 @@ struct Facts {
   bool simulated = false;
 };
 
-// The indices of the devices that `text` selects, in its order; ties keep the order of `devices`. Throws Failure with
-// CL_INVALID_VALUE, and a message that points at the column, if the query is malformed.
-std::vector<size_t> select(std::string_view text, std::span<const Facts> devices);
+class Query {
+ public:
+  // Throws Failure with CL_INVALID_VALUE, and a message that points at the column, if `text` is malformed.
+  explicit Query(std::string_view text);
+
+  // The indices of the devices that it selects, in its order; ties keep the order of `devices`.
+  std::vector<size_t> select(std::span<const Facts> devices) const;
+  // False if the type alone rules a device out.
+  bool may_select(DeviceType type) const;
+  // Whether it has an ORDER BY.
+  bool reorders() const;
+  // The most devices that it selects.
+  size_t limit() const;
+
+  struct Clauses;
+
+ private:
+  std::shared_ptr<const Clauses> clauses_;
+};
 
 }  // namespace clocl::query

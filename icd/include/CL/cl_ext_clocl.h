@@ -10,7 +10,8 @@ extern "C" {
 
 /* cl_clocl_device_query: the devices that a query selects, in its order. The three middle arguments work as in
  * clGetDeviceIDs. Returns CL_INVALID_VALUE for a malformed query and CL_DEVICE_NOT_FOUND when nothing matches; then
- * `message`, unless it is NULL, receives the reason, cut to `message_size` bytes with its terminator. */
+ * `message`, unless it is NULL, receives the reason, cut to `message_size` bytes with its terminator.
+ * Only the drivers that can affect the answer are loaded, and fewer can if `num_devices` is NULL. */
 typedef cl_int(CL_API_CALL* clSelectDevicesCLOCL_fn)(cl_platform_id platform, const char* query, cl_uint num_entries,
                                                      cl_device_id* devices, cl_uint* num_devices, size_t message_size,
                                                      char* message);

@@ -69,7 +69,7 @@ std::vector<Device*> Startup::open_devices() {
 
 Device* Startup::open(const std::string& query) try {
   if (!connection_) connection_.emplace();
-  cl_device_id id = connection_->select(query).at(0);
+  cl_device_id id = connection_->first(query);
   const auto known = std::ranges::find(devices_, id, &Device::id);
   if (known != devices_.end()) return known->get();
   return devices_.emplace_back(std::make_unique<Device>(*connection_, id, settings_)).get();
