@@ -1,0 +1,6 @@
+add_executable(matrix_product matrix_product.cpp)
+add_executable(matrix_product_plain matrix_product_plain.c)
+foreach(example matrix_product matrix_product_plain)
+  target_link_libraries(${example} PRIVATE clocl_conventions OpenCL::OpenCL)
+  set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endforeach()
