@@ -63,6 +63,13 @@ void clocl_wait(void) {
   process.runtime->wait();
 }
 
+int clocl_readable(const volatile void* address) {
+  using namespace clocl::support;
+  if (!notices_wanted()) return 0;
+  const LibraryScope scope;
+  return process.memory->readable(Range::at(address, sizeof(void*))) ? 1 : 0;
+}
+
 void clocl_static_object(const volatile void* address, size_t size) {
   using namespace clocl::support;
   if (!objects_wanted()) return;

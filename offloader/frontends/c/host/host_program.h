@@ -13,7 +13,7 @@
 namespace clocl::frontends::c {
 
 namespace host {
-class CallGraph;
+struct Subject;
 }
 
 // The members mean what those of frontends::Program do. The constructor's arguments must outlive the object.
@@ -31,12 +31,12 @@ class HostProgram {
                             const std::filesystem::path& executable) const;
 
  private:
-  const host::CallGraph& call_graph() const;
+  const host::Subject& subject() const;
 
   const Project& project_;
   const TranslationUnits& units_;
   const LoweredLoops& loops_;
-  mutable std::unique_ptr<host::CallGraph> call_graph_;  // built on first use
+  mutable std::unique_ptr<host::Subject> subject_;  // built on first use
 };
 
 }  // namespace clocl::frontends::c

@@ -77,6 +77,8 @@ void clocl_notice_object(const volatile void* pointer, int access);
 void clocl_notice_bytes(const volatile void* address, __SIZE_TYPE__ size, int access);
 void clocl_notice_everything(int access);
 void clocl_wait(void);
+/* Not 0 if a pointer can be read at `address`. For notices that follow pointers, and only while clocl_resident. */
+int clocl_readable(const volatile void* address);
 
 /* Anything in the object that `pointer` points into. */
 #define clocl_object(pointer, access) (clocl_resident ? clocl_notice_object(pointer, access) : (void)0)

@@ -1,0 +1,31 @@
+// The commands that build a program, and the same as a Makefile.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "offloader/frontends/c/host/source_tree.h"
+#include "offloader/frontends/frontend.h"
+
+namespace clocl::frontends::c::host {
+
+BuildStages original_build(const Project& project, const std::filesystem::path& scratch,
+                           const std::filesystem::path& executable);
+
+struct PatchedBuild {
+  const Project& project;
+  const SourceTree& tree;
+  bool uses_clocl = false;
+  bool numbers_units = false;
+
+  BuildStages commands(const std::filesystem::path& folder, const std::filesystem::path& scratch,
+                       const std::filesystem::path& executable) const;
+  // To be run in the folder of copies, where it leaves `name`.
+  std::string makefile(const std::string& name) const;
+
+ private:
+  BuildStages stages(const std::string& compiler, const std::string& prefix, const std::filesystem::path& scratch,
+                     const std::filesystem::path& executable) const;
+};
+
+}  // namespace clocl::frontends::c::host
