@@ -152,8 +152,7 @@ class Issuer {
     std::unique_lock<std::mutex> arguments_in_use;
     if (auto* launch = std::get_if<devices::Launch>(&command_.operation)) {
       KernelInstance& instance = command_.kernel->on(device_);
-      arguments_in_use =
-          instance.bind(command_.arguments ? *command_.arguments : command_.kernel->arguments(), command_.accesses);
+      arguments_in_use = instance.bind(*command_.arguments, command_.accesses);
       launch->kernel = &instance.backend();
       submission_.label = command_.kernel->label();
     } else if (auto* copy = std::get_if<devices::Copy>(&command_.operation)) {
@@ -184,6 +183,14 @@ class Issuer {
 };
 
 }  // namespace
+
+void Command::stop_borrowing() {
+  if (kernel == nullptr) return;
+  const auto owned =
+      std::make_shared<std::pair<std::shared_ptr<Kernel>, Arguments>>(kernel->shared_from_this(), *arguments);
+  arguments = &owned->second;
+  owned_ = owned;
+}
 
 bool issue(Command& command, Lane& lane, Lane::Submission submission, Patience patience) {
   return Issuer(command, lane, submission, patience).run();

@@ -38,14 +38,25 @@ struct Arguments {
 };
 
 struct Command {
+  Command(cl_command_type type, const devices::Operation& operation = {}, std::vector<Access> accesses = {})
+      : type(type), operation(operation), accesses(std::move(accesses)) {}
+  Command(cl_command_type type, const devices::Launch& launch, Kernel& kernel, const Arguments& arguments)
+      : type(type), operation(launch), kernel(&kernel), arguments(&arguments) {}
+
+  // A launch borrows its kernel and arguments. Call this if it must outlast the call that enqueues it.
+  void stop_borrowing();
+
   cl_command_type type;
   // Its allocations are filled in when it is issued: a source's from the first access, a target's from the last, and
   // a kernel's memory arguments from all of them in order.
   devices::Operation operation;
   std::vector<Access> accesses;
-  std::shared_ptr<Kernel> kernel;
-  std::optional<Arguments> arguments;  // Empty for the kernel's current ones, so only a held launch copies them.
-  std::function<void()> host_work;     // Runs once everything before it has ended.
+  Kernel* kernel = nullptr;
+  const Arguments* arguments = nullptr;
+  std::function<void()> host_work;  // Runs once everything before it has ended.
+
+ private:
+  std::shared_ptr<const void> owned_;
 };
 
 enum class Patience {

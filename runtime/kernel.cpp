@@ -172,7 +172,7 @@ std::shared_ptr<Kernel> Kernel::clone() const {
 Command Kernel::launch(cl_command_type type, const devices::Launch& range) {
   // A kernel can cast const away. With one device nothing is gained by trusting it.
   const bool trust_const = context().devices().size() > 1;
-  Command command{type, range, {}, shared_from_this()};
+  Command command(type, range, *this, arguments_);
   command.accesses.reserve(parameters_.size());
   for (size_t index = 0; index < parameters_.size(); ++index) {
     const SlotKind kind = arguments_.slots[index].kind;

@@ -57,7 +57,6 @@ class Kernel : public Object<Kernel, _cl_kernel> {
 
   void set_argument(cl_uint index, size_t size, const void* value);
   std::shared_ptr<Kernel> clone() const;
-  // With the arguments as they are now.
   Command launch(cl_command_type type, const devices::Launch& range);
 
   void abandoned() {

@@ -50,7 +50,7 @@ std::unique_lock<std::mutex> KernelInstance::bind(const Arguments& arguments, co
     const auto bytes = has_bytes ? std::string_view(&arguments.bytes[slot.offset], slot.size) : std::string_view();
 
     Bound& bound = bound_[index];
-    if (bound.kind == slot.kind && bound.identity == identity && bound.bytes == bytes) continue;
+    if (bound.kind == slot.kind && bound.identity == identity && (!has_bytes || bound.bytes == bytes)) continue;
     bound.kind = Kind::kUnset;
     if (slot.kind == Kind::kMemory || slot.kind == Kind::kNull) {
       kernel.set_memory(index, placed ? placed->allocation.get() : nullptr);

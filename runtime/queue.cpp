@@ -16,7 +16,7 @@ class Queue::Held final : public Dependent, public std::enable_shared_from_this<
         command_(std::move(command)),
         request_(std::move(request)),
         event_(std::move(event)) {
-    if (command_.kernel) command_.arguments = command_.kernel->arguments();
+    command_.stop_borrowing();
   }
 
   // Takes its place behind the queue's held commands. The queue is locked.
@@ -74,7 +74,7 @@ class Queue::Held final : public Dependent, public std::enable_shared_from_this<
     } catch (...) {
       failure_ = current_failure();
     }
-    command_ = {};
+    command_ = {command_.type};
     request_.waits.clear();
     if (failure_ && !request_.blocking) report(*failure_);
     if (failure_ && event_) event_->end(failure_->status);

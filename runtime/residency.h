@@ -24,8 +24,12 @@ class Residency {
   // For when the driver runs out before our count does. Returns whether anything left.
   bool evict_all_but(std::span<Storage* const> held);
 
-  // Orders uses, for finding the least recent.
-  uint64_t tick() { return ticks_.fetch_add(1, std::memory_order_relaxed); }
+  // Orders uses, for finding the least recent. Simultaneous uses may get the same number.
+  uint64_t tick() {
+    const uint64_t next = ticks_.load(std::memory_order_relaxed) + 1;
+    ticks_.store(next, std::memory_order_relaxed);
+    return next;
+  }
 
  private:
   struct Candidates;

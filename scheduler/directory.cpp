@@ -34,6 +34,7 @@ void Directory::each_part(Range range, Visit visit) const {
 
 template <class Change>
 void Directory::update(Range range, Change change) {
+  sole_holder_.reset();
   const auto split = [this](size_t at) {
     if (at >= size_) return segments_.end();
     const auto next = segments_.upper_bound(at);
@@ -49,7 +50,7 @@ void Directory::update(Range range, Change change) {
   }
 }
 
-bool Directory::current(Location location, Range range) const {
+bool Directory::lacks_nothing(Location location, Range range) const {
   if (segments_.size() == 1 && segments_.begin()->second[location]) return true;
   bool complete = true;
   each_part(range, [&](Range, const Holders& holders) { complete = complete && holders[location]; });
@@ -84,9 +85,9 @@ std::vector<Transfer> Directory::plan_eviction(Location location) const {
 }
 
 void Directory::record_write(Location location, Range range) {
-  const Holders only = Holders().set(location);
-  if (segments_.size() == 1 && segments_.begin()->second == only) return;
-  update(range, [&](Holders& holders) { holders = only; });
+  if (sole_holder_ == location) return;
+  update(range, [&](Holders& holders) { holders.reset().set(location); });
+  if (segments_.size() == 1) sole_holder_ = location;
 }
 
 void Directory::record(const Transfer& transfer) {

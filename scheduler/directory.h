@@ -3,6 +3,7 @@
 
 #include <bitset>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "scheduler/range.h"
@@ -27,7 +28,9 @@ class Directory {
   explicit Directory(size_t size) : size_(size), segments_{{0, {}}} {}
 
   // Whether `location` lacks nothing in `range`.
-  bool current(Location location, Range range) const;
+  bool current(Location location, Range range) const {
+    return sole_holder_ == location || lacks_nothing(location, range);
+  }
 
   // The transfers, in order, that make `range` current at `location`. Between devices they pass through the host.
   std::vector<Transfer> plan(Location location, Range range) const;
@@ -45,13 +48,15 @@ class Directory {
  private:
   using Holders = std::bitset<kMaxLocations>;
 
+  bool lacks_nothing(Location location, Range range) const;
   template <class Visit>
   void each_part(Range range, Visit visit) const;
   template <class Change>
   void update(Range range, Change change);
 
   size_t size_;
-  std::map<size_t, Holders> segments_;  // By first byte; a segment ends where the next begins. Neighbours differ.
+  std::optional<Location> sole_holder_;  // Set only if it alone has every byte, as in a stream of launches.
+  std::map<size_t, Holders> segments_;   // By first byte; a segment ends where the next begins. Neighbours differ.
 };
 
 }  // namespace clocl::scheduler

@@ -4,7 +4,7 @@
 
 #include <cstdio>
 #include <memory>
-#include <optional>
+#include <set>
 
 #include "devices/opencl/registry.h"
 #include "icd/client/connection.h"
@@ -118,7 +118,8 @@ void register_side(const std::string& side, const Connection& api, cl_device_id 
 
 void register_driver(const std::string& library, const Connection& clocl) {
   const Connection driver(library);
-  if (driver.platform() == clocl.platform()) return;
+  static std::set<cl_platform_id> seen{clocl.platform()};
+  if (!seen.insert(driver.platform()).second) return;
   cl_device_id device = nullptr;
   check(driver->clGetDeviceIDs(driver.platform(), CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
   register_side("driver", driver, device);

@@ -6,6 +6,20 @@
 #include <sstream>
 
 namespace clocl::devices::opencl {
+namespace {
+
+// The Khronos loader splits the variable in place. What it cut off then follows as entries without a name.
+std::string icd_filenames() {
+  const char* visible = std::getenv("OCL_ICD_FILENAMES");
+  if (visible == nullptr) return "";
+  std::string list = visible, entry;
+  std::ifstream environment("/proc/self/environ");
+  while (std::getline(environment, entry, '\0') && entry != "OCL_ICD_FILENAMES=" + list) continue;
+  while (std::getline(environment, entry, '\0') && entry.find('=') == std::string::npos) list += ':' + entry;
+  return list;
+}
+
+}  // namespace
 
 std::vector<std::string> split_libraries(std::string_view list) {
   std::vector<std::string> libraries;
@@ -17,8 +31,7 @@ std::vector<std::string> split_libraries(std::string_view list) {
 }
 
 std::vector<std::string> registered_libraries(const std::filesystem::path& folder) {
-  const char* listed = std::getenv("OCL_ICD_FILENAMES");
-  std::vector<std::string> libraries = split_libraries(listed ? listed : "");
+  std::vector<std::string> libraries = split_libraries(icd_filenames());
 
   std::set<std::filesystem::path> files;
   std::error_code no_folder;

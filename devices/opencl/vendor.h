@@ -29,6 +29,7 @@ class Vendor {
   cl_platform_id platform() const { return platform_; }
   const std::string& name() const { return name_; }
   const std::string& version() const { return version_; }
+  bool is_nvidia() const { return name_ == "NVIDIA CUDA"; }
   bool is_pocl() const { return name_ == "Portable Computing Language"; }
 
   // Returns the call's status. Drivers leave the slots of what they lack empty.

@@ -6,6 +6,7 @@ namespace clocl::devices::opencl {
 namespace {
 
 // The runtime must know which arguments are memory objects, and which of those are only read.
+// With this option NVIDIA's compiler writes PTX that it cannot assemble for a kernel without parameters.
 std::string with_argument_info(const std::string& options) { return options + " -cl-kernel-arg-info"; }
 
 Parameter describe_parameter(const Vendor& vendor, cl_kernel kernel, cl_uint index) {
@@ -103,8 +104,13 @@ Compilation compilation_of(cl_int status, const std::shared_ptr<VendorProgram>& 
 }  // namespace
 
 Compilation VendorDevice::build(const std::string& source, const std::string& options) {
-  const auto program = program_from_source(*this, source);
-  return compilation_of(program->build(with_argument_info(options)), program);
+  const auto build_with = [&](const std::string& all_options) {
+    const auto program = program_from_source(*this, source);
+    return compilation_of(program->build(all_options), program);
+  };
+  const Compilation described = build_with(with_argument_info(options));
+  const bool assembler_failed = !described.program && described.log.find("ptxas") != std::string::npos;
+  return assembler_failed ? build_with(options) : described;
 }
 
 Compilation VendorDevice::compile(const std::string& source, const std::string& options,
@@ -117,8 +123,10 @@ Compilation VendorDevice::compile(const std::string& source, const std::string& 
     names.push_back(header.name.c_str());
   }
   const auto program = program_from_source(*this, source);
+  // NVIDIA's assembler may run only at the link, when it is too late to try again.
+  const std::string all_options = vendor_->is_nvidia() ? options : with_argument_info(options);
   const cl_int status =
-      vendor_->attempt(CLOCL_SLOT(clCompileProgram), program->handle(), 1u, &id_, with_argument_info(options).c_str(),
+      vendor_->attempt(CLOCL_SLOT(clCompileProgram), program->handle(), 1u, &id_, all_options.c_str(),
                        static_cast<cl_uint>(handles.size()), handles.data(), names.data(), nullptr, nullptr);
   return compilation_of(status, program);
 }

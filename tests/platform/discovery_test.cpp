@@ -67,15 +67,16 @@ TEST(Discovery, NoEntryPointIsMissingOrBindsToTheLoader) {
 TEST(Discovery, WorksBesideOtherPlatformsInAVendorFolder) {
   std::ofstream(scratch() / "clocl.icd") << kLibrary << '\n';
   std::ofstream(scratch() / "pocl.icd") << "libpocl.so.2\n";
-  in_new_process({{"OCL_ICD_VENDORS", scratch()}, {"OCL_ICD_FILENAMES", ""}, {"CLOCL_VENDORS", "libpocl.so.2"}}, [] {
-    const auto platforms = loader_platforms();
-    ASSERT_EQ(platforms.size(), 2);
-    EXPECT_EQ(listed_devices(platforms[0]), listed_devices(platforms[1]));
-    const Rig rig(kPocl);
-    const Buffer buffer(rig.context, Ints(1024));
-    rig.add({rig[0], {1024}}, buffer, 1);
-    EXPECT_THAT(buffer.read(), Each(1));
-  });
+  in_new_process({{"OCL_ICD_VENDORS", scratch() / ""}, {"OCL_ICD_FILENAMES", ""}, {"CLOCL_VENDORS", "libpocl.so.2"}},
+                 [] {
+                   const auto platforms = loader_platforms();
+                   ASSERT_EQ(platforms.size(), 2);
+                   EXPECT_EQ(listed_devices(platforms[0]), listed_devices(platforms[1]));
+                   const Rig rig(kPocl);
+                   const Buffer buffer(rig.context, Ints(1024));
+                   rig.add({rig[0], {1024}}, buffer, 1);
+                   EXPECT_THAT(buffer.read(), Each(1));
+                 });
 }
 
 TEST(Discovery, ReadsIcdFilesAsPeopleSaveThem) {
@@ -86,9 +87,13 @@ TEST(Discovery, ReadsIcdFilesAsPeopleSaveThem) {
   EXPECT_THAT(devices::opencl::registered_libraries(scratch()), ElementsAre(kLibrary, "/a b/liba.so", "libb.so"));
 }
 
-TEST(Discovery, FindsADriverThatIsOnlyInOclIcdFilenames) {
-  in_new_process({{"CLOCL_VENDORS", ""}, {"OCL_ICD_FILENAMES", kLibrary + ":" + kFakeLibrary}},
-                 [] { EXPECT_EQ(Context(kOneFake).devices()[0].name(), "fake-0"); });
+TEST(Discovery, FindsADriverInOclIcdFilenamesAfterTheKhronosLoaderCutItUp) {
+  if (!is_new_process()) setenv("OCL_ICD_FILENAMES", (kLibrary + ":" + kFakeLibrary).c_str(), 1);
+  in_new_process({{"CLOCL_VENDORS", ""}}, [] {
+    *std::strchr(std::getenv("OCL_ICD_FILENAMES"), ':') = '\0';
+    EXPECT_EQ(Context(kOneFake).devices()[0].name(), "fake-0");
+  });
+  setenv("OCL_ICD_FILENAMES", kLibrary.c_str(), 1);
 }
 
 TEST(Discovery, SkipsItselfItsCopiesAndRepeatedDrivers) {

@@ -112,8 +112,11 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t, void* value
       return answer.of(group);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
       return answer.of(std::array{group, group, group});
+    case CL_DEVICE_PCI_BUS_INFO_KHR:
+      return answer.of(cl_device_pci_bus_info_khr{0, static_cast<cl_uint>(0xa0 + device->index)});
     case CL_DEVICE_ADDRESS_BITS:
       return answer.of<cl_uint>(64);
+    case CL_DEVICE_SINGLE_FP_CONFIG:
     case CL_DEVICE_DOUBLE_FP_CONFIG:
       return answer.of<cl_device_fp_config>(0);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:

@@ -15,7 +15,7 @@ constexpr const char* kInherited = "CLOCL_TEST_ENVIRONMENT";
 class PlatformEnvironment : public ::testing::Environment {
   void SetUp() override {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
-    if (std::getenv(kInherited) != nullptr) return;
+    if (is_new_process()) return;
     std::string vendors = kFakeLibrary + ":";
     for (const std::string& library : devices::opencl::registered_libraries()) vendors += library + ":";
     const test::Environment defaults = {{kInherited, "1"},
@@ -27,11 +27,7 @@ class PlatformEnvironment : public ::testing::Environment {
                                         {"POCL_CACHE_DIR", CLOCL_BUILD_DIR "/tests/cache/pocl"},
                                         {"POCL_DEVICES", "pthread pthread"}};
     for (const auto& [name, value] : defaults) setenv(name.c_str(), value.c_str(), 1);
-    empties_scratch = true;
   }
-
- public:
-  static inline bool empties_scratch = false;
 };
 
 const auto* const platform_environment = ::testing::AddGlobalTestEnvironment(new PlatformEnvironment);
@@ -51,6 +47,11 @@ const auto* const platform_environment = ::testing::AddGlobalTestEnvironment(new
 
 }  // namespace
 
+bool is_new_process() {
+  static const bool inherited = std::getenv(kInherited) != nullptr;
+  return inherited;
+}
+
 FakeDriverState& fake() {
   static void* const lookup = dlsym(dlopen(kFakeLibrary.c_str(), RTLD_NOW), "clGetExtensionFunctionAddress");
   return *static_cast<FakeDriverState*>(reinterpret_cast<void* (*)(const char*)>(lookup)("state"));
@@ -60,7 +61,7 @@ std::filesystem::path scratch() {
   static std::filesystem::path emptied;
   const std::filesystem::path folder = std::filesystem::path(CLOCL_BUILD_DIR) / "tests" / "scratch" /
                                        ::testing::UnitTest::GetInstance()->current_test_info()->name();
-  if (PlatformEnvironment::empties_scratch && std::exchange(emptied, folder) != folder) remove_all(folder);
+  if (!is_new_process() && std::exchange(emptied, folder) != folder) remove_all(folder);
   create_directories(folder);
   return folder;
 }

@@ -46,6 +46,8 @@ std::filesystem::path scratch();
 // test up to this call, except for earlier calls. Its standard error must match the regular expression `errors`.
 void in_new_process(const Environment& environment, const std::function<void()>& body, const std::string& errors = "");
 
+bool is_new_process();
+
 // Whether `condition` comes true within a minute.
 bool eventually(const std::function<bool()>& condition);
 

@@ -31,12 +31,19 @@ TEST(Programs, ABuildErrorComesWithEveryDevicesLog) {
   EXPECT_CL(clReleaseProgram(program));
 }
 
+TEST(Programs, AKernelWithoutParametersDoesNotBreakItsProgram) {
+  const Context context(kRealDevices);
+  const Program program(context, kAddAndSum + "kernel void nothing() {}");
+  expect_adds(context, program.kernel("add"));
+  for (const Device& device : context.devices()) program.kernel("nothing")({device, {1}}).wait();
+}
+
 TEST(Programs, CompilesWithHeadersAndLinks) {
-  const Context context(kPocl);
+  const Context context(kRealDevices + " AND name != oclgrind");
   cl_program header = from_source(context, "int plus(int a, int b);");
   const char* header_name = "plus.h";
   const cl_program parts[] = {
-      from_source(context, "int plus(int a, int b) { return a + b; }"),
+      from_source(context, "int plus(int a, int b) { return a + b; } kernel void nothing() {}"),
       from_source(context,
                   "#include \"plus.h\"\n"
                   "kernel void add(global int* to, int n) { to += get_global_id(0); *to = plus(*to, n); }")};

@@ -11,7 +11,7 @@
 namespace clocl::test {
 namespace {
 
-constexpr size_t kThreads = 8, kStepsPerRound = 48, kRounds = 40, kBuffers = 6;
+constexpr size_t kThreads = 8, kStepsPerRound = 48, kRounds = 40, kBuffers = 6, kMostUnits = 2;
 constexpr size_t kUnit = 128, kUnitsPerBuffer = 8;  // A unit's elements suit every device's sub-buffer alignment.
 
 struct Region {
@@ -56,6 +56,7 @@ class RandomGraph {
     }
     for (size_t i = 0; i < kBuffers; ++i)
       buffers_.emplace_back(rig_.context, model_.emplace_back(iota(kUnit * kUnitsPerBuffer)));
+    launch_widest_grids();
   }
   ~RandomGraph() {
     for (size_t i = 1; i < queues_.size(); i += 2) clReleaseCommandQueue(queues_[i]);
@@ -88,13 +89,23 @@ class RandomGraph {
   size_t completed = 0, failed = 0;
 
  private:
+  // PoCL aborts if a kernel starts with a wider grid than ever before while another launch of it is running.
+  void launch_widest_grids() const {
+    const Buffer<cl_int> spare(rig_.context, Ints(kMostUnits * kUnit));
+    for (const Device& device : rig_.context.devices()) {
+      const Launch widest{device, {spare.size()}, {kUnit}};
+      eventually([&] { return rejection([&] { rig_.add(widest, spare, 0).wait(); }).first == CL_SUCCESS; });
+      eventually([&] { return rejection([&] { rig_.sum(widest, spare, spare).wait(); }).first == CL_SUCCESS; });
+    }
+  }
+
   size_t below(size_t limit) { return random_() % limit; }
   Region region_of(size_t units) {
     return {below(kBuffers), below(kUnitsPerBuffer - units + 1) * kUnit, units * kUnit};
   }
 
   void add_step() {
-    const size_t units = 1 + below(2);
+    const size_t units = 1 + below(kMostUnits);
     Step step{static_cast<Step::Kind>(below(Step::kKinds)),
               region_of(units),
               region_of(units),
