@@ -1,3 +1,3 @@
 add_subdirectory(c)
 
-clocl_library(clocl_frontends SOURCES frontend.cpp LINK clocl_ir clocl_c_lowering)
+clocl_library(clocl_frontends SOURCES frontend.cpp c/c_program.cpp LINK clocl_ir clocl_c_host)

@@ -28,7 +28,11 @@ file(COPY ${resource_headers} DESTINATION ${PROJECT_BINARY_DIR}/share/clocl/clan
 install(FILES ${resource_headers} DESTINATION share/clocl/clang/include)
 
 clocl_library(clocl_c_lowering
-  SOURCES host_compiler.cpp translation_units.cpp
+  SOURCES host_compiler.cpp translation_units.cpp lowering/arithmetic.cpp lowering/calls.cpp lowering/counted_loops.cpp
+          lowering/emitter.cpp lowering/expressions.cpp lowering/host_names.cpp lowering/initialisers.cpp
+          lowering/instantiation.cpp lowering/interface.cpp lowering/loop_list.cpp lowering/lowerer.cpp
+          lowering/memory.cpp lowering/objects.cpp lowering/place.cpp lowering/pointers.cpp lowering/pragmas.cpp
+          lowering/source_map.cpp lowering/statements.cpp lowering/variable_uses.cpp
   LINK clocl_ir clocl_client fmt::fmt)
 clocl_use_clang(clocl_c_lowering)
 

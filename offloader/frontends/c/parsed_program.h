@@ -9,6 +9,7 @@
 #include "offloader/frontends/frontend.h"
 
 namespace clang {
+class ASTContext;
 class ASTUnit;
 class FunctionDecl;
 class Stmt;
@@ -18,9 +19,11 @@ namespace clocl::frontends::c {
 
 // What is known of a source beyond its syntax tree.
 struct UnitFacts {
-  bool host_fuses = false;             // as in SourceLoop
-  bool extended_precision = false;     // the host keeps floating-point values in wider registers than their type
-  std::vector<unsigned> skip_pragmas;  // each `#pragma clocl skip`, as a raw clang::SourceLocation
+  bool host_fuses = false;          // as in SourceLoop
+  bool extended_precision = false;  // the host keeps floating-point values in wider registers than their type
+  // The tokens of each `#pragma clocl`, and of each `#pragma omp` if the host obeys those, by the raw
+  // clang::SourceLocation of the code that follows.
+  std::multimap<unsigned, std::vector<std::string>> pragmas;
 };
 
 // All sources, parsed, and linked by name.
@@ -33,6 +36,7 @@ class TranslationUnits {
   // One per Project::sources, in that order.
   const std::vector<std::unique_ptr<clang::ASTUnit>>& units() const { return units_; }
   const UnitFacts& facts(size_t unit) const { return facts_[unit]; }
+  const UnitFacts& facts(const clang::ASTContext& unit) const;
   // The body that a call to `function` reaches, in whichever unit; null if the program has none.
   const clang::FunctionDecl* definition_of(const clang::FunctionDecl& function) const;
 

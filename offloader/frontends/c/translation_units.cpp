@@ -12,6 +12,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "icd/client/connection.h"
@@ -73,25 +74,54 @@ class HostMacroView : public clang::PPCallbacks {
   bool in_user_file_ = false;
 };
 
-class CloclPragma : public clang::PragmaHandler {
- public:
-  explicit CloclPragma(std::vector<unsigned>& skips) : PragmaHandler("clocl"), skips_(skips) {}
+using PendingPragmas = std::vector<std::vector<std::string>>;
 
-  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer introducer, clang::Token&) override {
-    clang::Token word;
-    preprocessor.LexUnexpandedToken(word);
-    if (word.is(clang::tok::identifier) && word.getIdentifierInfo()->isStr("skip")) {
-      skips_.push_back(introducer.Loc.getRawEncoding());
-      return;
+class PragmaReader : public clang::PragmaHandler {
+ public:
+  PragmaReader(llvm::StringRef name, std::shared_ptr<PendingPragmas> pending)
+      : PragmaHandler(name), pending_(std::move(pending)) {}
+
+  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer, clang::Token& first) override {
+    std::vector<std::string> words;
+    for (clang::Token word = first; word.isNot(clang::tok::eod); preprocessor.LexUnexpandedToken(word)) {
+      words.push_back(preprocessor.getSpelling(word));
     }
-    clang::DiagnosticsEngine& diagnostics = preprocessor.getDiagnostics();
-    diagnostics.Report(word.getLocation(),
-                       diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error,
-                                                   "unknown pragma; the only one is `#pragma clocl skip`"));
+    if (words[0] == "clocl" && words != std::vector<std::string>{"clocl", "skip"}) {
+      clang::DiagnosticsEngine& diagnostics = preprocessor.getDiagnostics();
+      diagnostics.Report(first.getLocation(),
+                         diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error,
+                                                     "unknown pragma; the only one is `#pragma clocl skip`"));
+    }
+    pending_->push_back(std::move(words));
   }
 
  private:
-  std::vector<unsigned>& skips_;
+  std::shared_ptr<PendingPragmas> pending_;
+};
+
+// Clang's parser claims `#pragma omp` for itself, so those are read from the text as they go by.
+class OpenMpReader : public clang::PPCallbacks {
+ public:
+  OpenMpReader(clang::Preprocessor& preprocessor, std::shared_ptr<PendingPragmas> pending)
+      : preprocessor_(preprocessor), pending_(std::move(pending)) {}
+
+  void PragmaDirective(clang::SourceLocation, clang::PragmaIntroducerKind introducer) override {
+    if (introducer == clang::PIK___pragma) return;
+    const auto& source = static_cast<const clang::Lexer&>(*preprocessor_.getCurrentLexer());
+    clang::Lexer lexer({}, preprocessor_.getLangOpts(), source.getBuffer().begin(), source.getBufferLocation(),
+                       source.getBuffer().end());
+    lexer.setParsingPreprocessorDirective(true);
+    std::vector<std::string> words;
+    clang::Token word;
+    for (lexer.LexFromRawLexer(word); !word.isOneOf(clang::tok::eod, clang::tok::eof); lexer.LexFromRawLexer(word)) {
+      words.emplace_back(lexer.getBufferLocation() - word.getLength(), word.getLength());
+    }
+    if (!words.empty() && words[0] == "omp") pending_->push_back(std::move(words));
+  }
+
+ private:
+  clang::Preprocessor& preprocessor_;
+  std::shared_ptr<PendingPragmas> pending_;
 };
 
 class ParseAsHost : public clang::SyntaxOnlyAction {
@@ -102,7 +132,15 @@ class ParseAsHost : public clang::SyntaxOnlyAction {
   bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     preprocessor.addPPCallbacks(std::make_unique<HostMacroView>(preprocessor, host_));
-    preprocessor.AddPragmaHandler(new CloclPragma(facts_.skip_pragmas));  // the preprocessor owns it
+    const auto pending = std::make_shared<PendingPragmas>();
+    preprocessor.AddPragmaHandler(new PragmaReader("clocl", pending));  // the preprocessor owns it
+    if (host_.macros.contains("_OPENMP"))
+      preprocessor.addPPCallbacks(std::make_unique<OpenMpReader>(preprocessor, pending));
+    preprocessor.setTokenWatcher([pending, &facts = facts_](const clang::Token& token) {
+      if (token.isAnnotation()) return;
+      for (auto& words : std::exchange(*pending, {}))
+        facts.pragmas.emplace(token.getLocation().getRawEncoding(), std::move(words));
+    });
     return true;
   }
 
@@ -260,6 +298,11 @@ TranslationUnits::TranslationUnits(const Project& project) : facts_(project.sour
 }
 
 TranslationUnits::~TranslationUnits() = default;
+
+const UnitFacts& TranslationUnits::facts(const clang::ASTContext& unit) const {
+  return facts_[std::ranges::find(units_, &unit, [](const auto& each) { return &each->getASTContext(); }) -
+                units_.begin()];
+}
 
 const clang::FunctionDecl* TranslationUnits::definition_of(const clang::FunctionDecl& function) const {
   const clang::FunctionDecl* local = nullptr;

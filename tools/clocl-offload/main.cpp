@@ -1,0 +1,28 @@
+// clocl-offload: turns a program into the fastest version of it that gives the same results.
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "offloader/driver/offload.h"
+#include "offloader/process/process.h"
+
+int main(int count, char** words) {
+  using namespace clocl;
+  try {
+    if (auto options = driver::parse_command_line({words + 1, words + count})) driver::offload(std::move(*options));
+    return 0;
+  } catch (const driver::UsageError& error) {
+    fmt::print(stderr, "clocl-offload: {}\nSee clocl-offload --help.\n", error.what());
+    return 2;
+  } catch (const process::Interrupted& interruption) {
+    fmt::print(stderr, "clocl-offload: interrupted; the measurements are kept, and the same command resumes\n");
+    // Ending by the signal tells a calling script to stop as well.
+    std::signal(interruption.signal, SIG_DFL);
+    std::raise(interruption.signal);
+  } catch (const std::runtime_error& error) {
+    fmt::print(stderr, "clocl-offload: {}\n", error.what());
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "clocl-offload: internal error, not a fault of your program: {}\n", error.what());
+  }
+  return 1;
+}
