@@ -1,6 +1,7 @@
 #include "offloader/analysis/parallelism.h"
 
 #include <fmt/format.h>
+#include <isl/map.h>
 
 #include "offloader/analysis/dependence.h"
 
@@ -42,6 +43,7 @@ class LoopAnalyser {
     for (const ArrayId array : ir::stored_in(loop_.body)) {
       if (!result_.obstacle) classify_array(array);
     }
+    if (!result_.obstacle) refuse_mere_repetition();
     return result_;
   }
 
@@ -89,11 +91,16 @@ class LoopAnalyser {
     const bool affine = std::ranges::all_of(accesses, &Access::affine);
     const bool outermost = depth_ == 0 && freedoms_.as_written;
     const bool local = array.storage == ir::Array::Storage::Local;
-    const bool scratch = accesses.size() == model_.accesses_of(id).size() && array.size > 0 &&
-                         (local || (array.dead_after && array.record < 0)) &&
-                         array.size * ir::size_of(array.element) <= kLargestPrivateBytes;
-    if (scratch && ((local && outermost) || writes_come_first(accesses, depth_ + 1))) {
-      result_.arrays[id] = Sharing::Private;
+    const bool disposable =
+        accesses.size() == model_.accesses_of(id).size() && (local || (array.dead_after && array.record < 0));
+    const bool scratch =
+        disposable && array.size > 0 && array.size * ir::size_of(array.element) <= kLargestPrivateBytes;
+    const bool read = !std::ranges::all_of(accesses, &Access::write);
+    const bool set_anew = (local && outermost) || ((read || disposable) && writes_come_first(accesses, depth_ + 1));
+    if (set_anew && disposable) {
+      result_.arrays[id] = scratch ? Sharing::Private : Sharing::Copied;
+    } else if (set_anew && last_iteration_writes_all(accesses)) {
+      result_.arrays[id] = Sharing::CopiedButLast;
     } else if (!affine && has_atomic_add(array.element) && is_only_added_to(nest_, loop_.body, id)) {
       result_.arrays[id] = Sharing::Atomic;
     } else if (!affine && scratch && array.size <= kLargestCheckedPrivate) {
@@ -106,6 +113,42 @@ class LoopAnalyser {
           {independent, "the sizes are such that " + explain_dependence(nest_, accesses, depth_).reason});
     } else {
       result_.obstacle = explain_dependence(nest_, accesses, depth_);
+    }
+  }
+
+  bool last_iteration_writes_all(const std::vector<const Access*>& accesses) const {
+    isl::map by_any = isl::map::empty(elements_per_run(*accesses[0], accesses[0]->position.iterations).space());
+    isl::map by_last = by_any;
+    const auto& doubts = model_.positions.at(&loop_).doubts;
+    for (const Access* access : accesses) {
+      if (!access->write) continue;
+      const Position& position = access->position;
+      const auto limit = model_.affine.value(loop_.limit, position.counters);
+      if (!limit) return false;
+      by_any = by_any.unite(elements_per_run(*access, position.iterations));
+      if (!access->affine || position.doubts != doubts) continue;
+      const isl::set last = model_.affine.dimension(depth_, position.counters.size()).add_constant(1).eq_set(*limit);
+      by_last = by_last.unite(elements_per_run(*access, last));
+    }
+    return by_any.is_subset(by_last);
+  }
+
+  // From the counters around the loop to the elements that `access` reaches in some of its `iterations`.
+  isl::map elements_per_run(const Access& access, const isl::set& iterations) const {
+    const auto kept = static_cast<unsigned>(depth_);
+    const isl::map elements = access.elements.intersect_domain(iterations);
+    return isl::manage(isl_map_project_out(elements.copy(), isl_dim_in, kept, elements.domain_tuple_dim() - kept));
+  }
+
+  // If each iteration only overwrites the one before, as in a timing loop, the work is in the loops inside it.
+  void refuse_mere_repetition() {
+    const ArraySet stored = ir::stored_in(loop_.body);
+    const auto is_copied = [&](ArrayId id) {
+      return result_.arrays.contains(id) && result_.arrays[id] >= Sharing::Copied;
+    };
+    const auto is_last = [](const Reduction& reduction) { return reduction.kind == Reduction::Kind::Last; };
+    if (!stored.empty() && std::ranges::all_of(stored, is_copied) && std::ranges::all_of(result_.reductions, is_last)) {
+      result_.obstacle = explain_dependence(nest_, model_.accesses_of(*stored.begin(), &loop_), depth_);
     }
   }
 

@@ -13,6 +13,8 @@ enum class Sharing {
   CheckedPrivate,  // likewise, and reading an element that the iteration has not written is a fault
   Atomic,          // iterations only add to its elements
   Claimed,         // it is a fault if an element that one iteration writes is touched by another
+  Copied,          // private, but so large that the copies are in the device's memory
+  CopiedButLast,   // likewise, and the last iteration works on the array itself, which leaves it as the original would
 };
 
 struct Parallelism {

@@ -60,6 +60,10 @@ Accumulators::Accumulators(const schedule::Kernel& kernel, Resources& resources,
   }
 }
 
+VariableId Accumulators::partial_of(VariableId variable) const {
+  return std::ranges::find(entries_, variable, [](const Entry& entry) { return entry.reduction.variable; })->partial;
+}
+
 Body Accumulators::redirect(Body iteration, VariableId faulted) const {
   ir::edit_statements(iteration, [&](Stmt& stmt) {
     if (stmt.kind != Stmt::Kind::Assign) return;

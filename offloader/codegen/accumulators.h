@@ -17,6 +17,7 @@ class Accumulators {
 
   // The variables that make up a partial result, with their first values; null for the value in its state cell.
   const std::map<VariableId, Expr>& fields() const { return fields_; }
+  VariableId partial_of(VariableId variable) const;
   int64_t bytes_at_most() const { return 8 * std::ssize(fields_); }
 
   // The type KERNEL_partial and the function KERNEL_merge.

@@ -11,16 +11,13 @@ namespace {
 
 class Jammer {
  public:
-  Jammer(Nest& nest, const Body& body, std::vector<Copy> copies, const VariableSet& common)
-      : nest_(nest),
-        copies_(std::move(copies)),
-        common_(common),
-        assigned_(ir::assigned_in(body)),
-        varying_(assigned_) {
+  Jammer(Workspace& workspace, const Body& body, std::vector<Copy> copies)
+      : space_(workspace), copies_(std::move(copies)), assigned_(ir::assigned_in(body)), varying_(assigned_) {
     for (Copy& copy : copies_) {
       for (const auto& [counter, value] : copy.counters) varying_.insert(counter);
       for (const VariableId id : assigned_) {
-        if (!common.contains(id)) copy.counters[id] = add_like(nest.variables[id].name, nest.variables[id].type);
+        if (!space_.accumulators.contains(id))
+          copy.counters[id] = space_.add(space_.nest.variables[id].name, space_.nest.variables[id].type);
       }
     }
   }
@@ -28,7 +25,9 @@ class Jammer {
   Body run(const Body& body) {
     Body result;
     for (const Stmt& stmt : body) {
-      if (is_uniform(stmt)) {
+      if (is_work_of_the_group(stmt)) {
+        result.push_back(stmt);
+      } else if (is_uniform(stmt)) {
         Stmt shared = stmt;
         shared.body = run(stmt.body);
         shared.otherwise = run(stmt.otherwise);
@@ -49,8 +48,10 @@ class Jammer {
     Expr value;
   };
 
-  Expr add_like(const std::string& name, Type type) {
-    return ir::variable(ir::add_variable(nest_, {name, type}), type);
+  bool is_work_of_the_group(const Stmt& stmt) const {
+    const ArraySet stored = ir::stored_in({stmt});
+    return stmt.kind == Stmt::Kind::Barrier ||
+           (!stored.empty() && std::ranges::includes(space_.group_arrays, stored) && ir::assigned_in({stmt}).empty());
   }
 
   // Exits need no check: they are inside blocks, which are never shared.
@@ -82,9 +83,11 @@ class Jammer {
     Body uses;
     for (const Copy& copy : copies_) {
       Stmt use = instance(stmt, copy);
-      use.value = ir::rewrite(
-          use.value, [&](const Expr& part) { return part->op == Op::Load ? share(part, copy.wanted, loads) : part; });
-      const bool visible = stmt.kind == Stmt::Kind::Store || common_.contains(stmt.id);
+      use.value = ir::rewrite(use.value, [&](const Expr& part) {
+        if (part->op != Op::Load) return part;
+        return share(part, space_.group_arrays.contains(part->id) ? always_ : copy.wanted, loads);
+      });
+      const bool visible = stmt.kind == Stmt::Kind::Store || space_.accumulators.contains(stmt.id);
       ir::append(uses, when(visible ? copy.wanted : ir::boolean(true), {std::move(use)}));
     }
     Body result;
@@ -103,7 +106,8 @@ class Jammer {
     const auto known =
         std::ranges::find_if(loads, [&](const SharedLoad& other) { return ir::equal(other.load, load); });
     if (known == loads.end()) {
-      return loads.emplace_back(SharedLoad{load, wanted, add_like(nest_.arrays[load->id].name + "_value", load->type)})
+      return loads
+          .emplace_back(SharedLoad{load, wanted, space_.add(space_.nest.arrays[load->id].name + "_value", load->type)})
           .value;
     }
     if (!ir::any_part(known->wanted, [&](const Expr& term) { return term == wanted; })) {
@@ -112,22 +116,17 @@ class Jammer {
     return known->value;
   }
 
-  Nest& nest_;
+  Workspace& space_;
   std::vector<Copy> copies_;
-  const VariableSet& common_;
   VariableSet assigned_;
   VariableSet varying_;
+  Expr always_ = ir::boolean(true);
 };
 
 }  // namespace
 
-Body jam(Nest& nest, const Body& body, std::vector<Copy> copies, const VariableSet& common) {
-  return Jammer(nest, body, std::move(copies), common).run(body);
-}
-
-Body when(const Expr& condition, Body body) {
-  if (ir::constant_of(condition) == 1) return body;
-  return {ir::branch(condition, std::move(body))};
+Body jam(Workspace& workspace, const Body& body, std::vector<Copy> copies) {
+  return Jammer(workspace, body, std::move(copies)).run(body);
 }
 
 }  // namespace clocl::codegen

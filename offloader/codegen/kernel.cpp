@@ -7,6 +7,7 @@
 #include "offloader/codegen/arithmetic.h"
 #include "offloader/codegen/printer.h"
 #include "offloader/codegen/speculation.h"
+#include "offloader/codegen/team.h"
 #include "offloader/codegen/traversal.h"
 
 namespace clocl::codegen {
@@ -15,6 +16,7 @@ namespace {
 using analysis::Sharing;
 using launch::Argument;
 
+constexpr int64_t kMostBytesOfCopies = int64_t{4} << 30;
 constexpr int64_t kMostClaimants = (int64_t{1} << 31) - 2;  // what a 32-bit claim can tell apart
 
 // Takes out the branches that only served to put several statements in the place of one.
@@ -39,15 +41,16 @@ class KernelWriter : Dialect {
         settings_(settings),
         resources_(resources),
         nest_(resources.nest()),
+        space_(kernel, settings.shape, resources),
         names_(nest_),
-        accumulators_(kernel, resources, settings.fp64),
+        accumulators_(kernel, resources, settings.target.fp64),
         checked_(possible_fault(nest_, kernel).has_value()),
         faulted_(ir::add_variable(nest_, {"faulted", Type::Bool})) {}
 
   GeneratedKernel write() {
-    VariableSet common;
-    for (const auto& [id, first] : accumulators_.fields()) common.insert(id);
-    const Traversal traversal = traverse(nest_, kernel_, settings_.shape, iteration(), common);
+    for (const auto& [id, first] : accumulators_.fields()) space_.accumulators.insert(id);
+    const Traversal traversal = traverse(space_, iteration(), group_limit());
+    most_groups_ = traversal.most_groups;
     launch_ = {
         .kernel = settings_.name, .groups = {resources_.formula(traversal.groups)}, .group_size = {group_size()}};
     Body body = traversal.body;
@@ -80,11 +83,13 @@ class KernelWriter : Dialect {
     for (const auto& [array, sharing] : kernel_.arrays) {
       if (sharing == Sharing::Atomic) keep_only_increments(nest_, array, body);
     }
+    if (settings_.shape.lanes > 1) body = share_among_team(space_, body, settings_.target.fp64);
     if (settings_.fuse) fuse_multiply_add(body);
     flatten_indices(nest_, body);
     for (const auto& [array, sharing] : kernel_.arrays) {
       if (sharing == Sharing::CheckedPrivate) track_writes(array, body);
       if (sharing == Sharing::Claimed && claimant_ < 0) number_iterations(body);
+      if (sharing == Sharing::CopiedButLast) find_last_iteration(array, body);
     }
     return body;
   }
@@ -117,6 +122,56 @@ class KernelWriter : Dialect {
                          "too many iterations to check that they touch distinct elements");
   }
 
+  void find_last_iteration(ArrayId array, Body& body) {
+    Expr last = ir::boolean(true);
+    for (const schedule::Axis& axis : kernel_.axes) {
+      if (!axis.kept_from_last.contains(array)) continue;
+      last = ir::both(last, ir::binary(Op::Eq, ir::value_of(nest_, axis.counter) + ir::integer(1), axis.own_limit));
+    }
+    is_last_[array] = space_.add("is_last", Type::Bool)->id;
+    body.insert(body.begin(), ir::assign(is_last_[array], last));
+    declare(is_last_[array], "false");
+  }
+
+  // The first element of an array, and the bytes that a group needs for its copies of it.
+  std::pair<Expr, Expr> extent_of_copies(ArrayId id) {
+    const ir::Array array = nest_.arrays[id];
+    const auto [first, last] = array.storage == ir::Array::Storage::Host
+                                   ? resources_.held_range(id)
+                                   : std::pair(ir::integer(0), ir::integer(array.size - 1));
+    const Expr length = ir::binary(Op::Max, last - first + ir::integer(1), ir::integer(1));
+    const int64_t copies = settings_.shape.group_size() / settings_.shape.lanes;
+    return {first, length * ir::integer(copies * static_cast<int64_t>(ir::size_of(array.element)))};
+  }
+
+  // Fewer groups take more turns if their copies would not fit.
+  Expr group_limit() {
+    Expr limit = ir::integer(settings_.shape.groups);
+    const Expr room = ir::integer(std::min(settings_.target.largest_buffer / 2, kMostBytesOfCopies));
+    for (const auto& [array, sharing] : kernel_.arrays) {
+      if (sharing < Sharing::Copied) continue;
+      limit = ir::binary(Op::Max, ir::binary(Op::Min, limit, ir::binary(Op::Div, room, extent_of_copies(array).second)),
+                         ir::integer(1));
+    }
+    return limit;
+  }
+
+  // The copies of a group's work-items are interleaved, so that those in lockstep touch adjacent memory.
+  void pass_copies(ArrayId id, const std::string& type) {
+    const auto [first, bytes] = extent_of_copies(id);
+    const auto copies = static_cast<int64_t>(group_size()) / settings_.shape.lanes;
+    const std::string all = names_.part_of(id, "copies");
+    const std::string bytes_name = names_.part_of(id, "bytes");
+    const std::string first_name = names_.part_of(id, "start");
+    add_parameter(fmt::format("global char* restrict {}", all),
+                  {.kind = Argument::Kind::Scratch, .index = resources_.add_scratch(most_groups_ * bytes)});
+    add_parameter("long " + bytes_name, {.kind = Argument::Kind::Integer, .formula = resources_.formula(bytes)});
+    add_parameter("long " + first_name, {.kind = Argument::Kind::Integer, .formula = resources_.formula(first)});
+    prologue_ += fmt::format("  global {0}* {1} = (global {0}*)({2} + get_group_id(0) * {3}) - {4} * {5}{6};\n", type,
+                             names_.part_of(id, "copy"), all, bytes_name, first_name, copies,
+                             copies > 1 ? " + get_local_id(0)" : "");
+  }
+
   void add_parameter(std::string declaration, Argument argument) {
     parameters_.push_back(std::move(declaration));
     launch_.arguments.push_back(std::move(argument));
@@ -141,19 +196,21 @@ class KernelWriter : Dialect {
 
   void pass_arrays(const Body& body) {
     const ArraySet stored = ir::stored_in(body);
-    ArraySet used = stored;
-    ir::visit_parts(body, [&](const Expr& part) {
-      if (part->op == Op::Load) used.insert(part->id);
-    });
+    ArraySet used = ir::loaded_in(body);
+    used.insert(stored.begin(), stored.end());
     for (const ArrayId id : used) {
       const ir::Array array = nest_.arrays[id];
       const std::string type = (stored.contains(id) ? "" : "const ") + stored_type_name(array.element);
       const std::string& name = names_.array(id);
       const bool is_flags = std::ranges::any_of(flags_, [&](const auto& entry) { return entry.second == id; });
       if (!is_flags) ranges_[id] = {"0", std::to_string(array.size - 1)};
-      if (is_flags || sharing_of(id) == Sharing::Private || sharing_of(id) == Sharing::CheckedPrivate) {
+      if (sharing_of(id) >= Sharing::Copied) pass_copies(id, type);
+      if (space_.group_arrays.contains(id)) {
+        prologue_ += fmt::format("  local {} {}[{}];\n", stored_type_name(array.element), name, array.size);
+      } else if (is_flags || sharing_of(id) == Sharing::Private || sharing_of(id) == Sharing::CheckedPrivate) {
         prologue_ += fmt::format("  {} {}[{}];\n", type, name, array.size);
       } else if (array.storage == ir::Array::Storage::Local) {
+        if (sharing_of(id) == Sharing::Copied) continue;
         add_parameter(fmt::format("global {}* restrict {}", type, name),
                       {.kind = Argument::Kind::Scratch, .index = resources_.scratch_of(id)});
       } else {
@@ -188,8 +245,8 @@ class KernelWriter : Dialect {
     VariableSet needed = analysis::exposed_in(body);
     if (kernel_.axes.empty()) needed.merge(ir::assigned_in(body));
     for (const VariableId id : needed) {
-      if (id == traversal.group || id == traversal.item) {
-        declare(id, id == traversal.group ? "get_group_id(0)" : "get_local_id(0)");
+      if (id == space_.group->id || id == space_.item->id) {
+        declare(id, id == space_.group->id ? "get_group_id(0)" : "get_local_id(0)");
       } else if (traversal.from_host.contains(id)) {
         pass(id, {.kind = Argument::Kind::Integer, .formula = resources_.formula(traversal.from_host.at(id))});
       } else if (resources_.is_known_to_host(id)) {
@@ -204,14 +261,15 @@ class KernelWriter : Dialect {
     if (checked_) epilogue_ += fmt::format("  if ({}) atomic_or({}, 1u);\n", names_.variable(faulted_), fault_cell());
     if (kernel_.axes.empty()) {
       for (const VariableId id : ir::assigned_in(kernel_.body)) {
-        if (resources_.is_shared(id)) epilogue_ += fmt::format("  {} = {};\n", cell(id), names_.variable(id));
+        const char* const leader = settings_.shape.lanes > 1 ? "if (get_local_id(0) == 0) " : "";
+        if (resources_.is_shared(id)) epilogue_ += fmt::format("  {}{} = {};\n", leader, cell(id), names_.variable(id));
       }
     }
     if (kernel_.reductions.empty()) return;
     const schedule::Shape& shape = settings_.shape;
-    const int64_t most_groups = shape.blocks ? 2 * shape.groups : shape.groups;
+
     partials_ = {.kind = Argument::Kind::Scratch,
-                 .index = resources_.add_scratch(ir::integer(most_groups * accumulators_.bytes_at_most()))};
+                 .index = resources_.add_scratch(most_groups_ * ir::integer(accumulators_.bytes_at_most()))};
     add_parameter(fmt::format("global {}_partial* partials", settings_.name), partials_);
     result_.source += accumulators_.definitions(settings_.name, names_);
     epilogue_ += accumulators_.publish(settings_.name, shape.group_size(), names_);
@@ -227,7 +285,16 @@ class KernelWriter : Dialect {
   }
 
   std::string element(ArrayId array, const std::string& index, bool write) override {
-    if (!checked_ || !ranges_.contains(array)) return fmt::format("{}[{}]", names_.array(array), index);
+    const std::string safe = checked_ && ranges_.contains(array) ? checked_index(array, index, write) : index;
+    if (sharing_of(array) < Sharing::Copied) return fmt::format("{}[{}]", names_.array(array), safe);
+    const int64_t pitch = settings_.shape.group_size() / settings_.shape.lanes;
+    const std::string copy = names_.part_of(array, "copy");
+    if (sharing_of(array) == Sharing::Copied) return fmt::format("{}[({}) * {}]", copy, safe, pitch);
+    return fmt::format("({0} ? {1} : {2})[({3}) * ({0} ? 1 : {4})]", names_.variable(is_last_.at(array)),
+                       names_.array(array), copy, safe, pitch);
+  }
+
+  std::string checked_index(ArrayId array, const std::string& index, bool write) {
     const auto& [first, last] = ranges_.at(array);
     const std::string& faulted = names_.variable(faulted_);
     std::string safe = fmt::format("within({}, {}, {}, &{})", index, first, last, faulted);
@@ -237,7 +304,7 @@ class KernelWriter : Dialect {
     } else if (sharing_of(array) == Sharing::CheckedPrivate) {
       safe = fmt::format("set_first({}, {}, {}, &{})", safe, names_.array(flags_.at(array)), write, faulted);
     }
-    return fmt::format("{}[{}]", names_.array(array), safe);
+    return safe;
   }
 
   bool is_atomic(ArrayId array) const override { return sharing_of(array) == Sharing::Atomic; }
@@ -252,6 +319,7 @@ class KernelWriter : Dialect {
   const KernelSettings& settings_;
   Resources& resources_;
   Nest& nest_;
+  Workspace space_;
   Names names_;
   Accumulators accumulators_;
   bool checked_;
@@ -259,6 +327,9 @@ class KernelWriter : Dialect {
   VariableId claimant_ = -1;
   std::map<ArrayId, ArrayId> flags_;  // which elements of a CheckedPrivate array are written
   std::map<ArrayId, std::pair<std::string, std::string>> ranges_;
+
+  std::map<ArrayId, VariableId> is_last_;
+  Expr most_groups_;
 
   VariableSet declared_;
   bool uses_state_ = false;

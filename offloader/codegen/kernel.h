@@ -9,7 +9,7 @@ namespace clocl::codegen {
 struct KernelSettings {
   std::string name;
   schedule::Shape shape;
-  bool fp64 = true;
+  schedule::Target target;
   bool fuse = false;         // multiply-adds
   bool speculative = false;  // some kernel of the routine can fault, after which this one must not run
 };

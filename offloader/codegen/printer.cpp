@@ -194,6 +194,8 @@ class BodyPrinter {
         nested("", stmt.body);
         return line(fmt::format("}} after{}:;", label));
       }
+      case Stmt::Kind::Barrier:
+        return line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
       case Stmt::Kind::Exit:
         return line(fmt::format("goto after{};", labels_.at(stmt.id)));
     }

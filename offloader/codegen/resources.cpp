@@ -55,6 +55,11 @@ launch::Formula Resources::formula(const Expr& expr) const { return to_formula(e
 
 int Resources::add_slot(VariableId id) { return slots_[id] = routine_.slot_count++; }
 
+int Resources::add_loop_slot(VariableId counter) {
+  host_counters_.insert(counter);
+  return add_slot(counter);
+}
+
 int Resources::cell_of(VariableId id) {
   routine_.state_cells = std::max(routine_.state_cells, static_cast<int>(routine_.inputs.size()));
   if (!cells_.contains(id)) cells_[id] = routine_.state_cells++;

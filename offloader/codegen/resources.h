@@ -18,6 +18,8 @@ class Resources {
   launch::Argument argument_for(VariableId id) const;
   launch::Formula formula(const Expr& expr) const;
   int add_slot(VariableId id);
+  int add_loop_slot(VariableId counter);
+  bool changes_between_launches(const Expr& formula) const { return ir::reads_any(formula, host_counters_); }
 
   // Whether the variable carries a value from one kernel to another, or back to the host.
   bool is_shared(VariableId id) const { return shared_.contains(id); }
@@ -43,6 +45,7 @@ class Resources {
   std::map<VariableId, int> slots_;
   std::map<VariableId, int> cells_;
   VariableSet shared_;
+  VariableSet host_counters_;
   std::map<ArrayId, int> addresses_;
   std::map<ArrayId, std::pair<Expr, Expr>> held_ranges_;
   std::map<ArrayId, int> local_arrays_;

@@ -71,7 +71,7 @@ class RoutineWriter {
       if (stage.kind == schedule::Stage::Kind::Loop) {
         step.kind = launch::Step::Kind::Loop;
         step.limit = resources_.formula(stage.limit);
-        step.slot = resources_.add_slot(stage.counter);
+        step.slot = resources_.add_loop_slot(stage.counter);
       }
       step.body = steps_for(stage.body);
       steps.push_back(std::move(step));
@@ -81,8 +81,8 @@ class RoutineWriter {
 
   std::vector<launch::Step> launch(const schedule::Kernel& kernel) {
     const KernelSettings settings{fmt::format("{}_k{}", facts_.name, kernel_count_++),
-                                  choose_shape(mapping_.nest, kernel, target_, choices_), target_.fp64,
-                                  facts_.host_fuses, is_speculative()};
+                                  choose_shape(mapping_.nest, kernel, target_, choices_), target_, facts_.host_fuses,
+                                  is_speculative()};
     GeneratedKernel generated = generate_kernel(kernel, settings, resources_);
     routine_.source += generated.source;
     return std::move(generated.steps);

@@ -4,6 +4,7 @@
 
 #include "offloader/analysis/polynomial.h"
 #include "offloader/codegen/jam.h"
+#include "offloader/codegen/staging.h"
 #include "offloader/schedule/band.h"
 
 namespace clocl::codegen {
@@ -23,27 +24,26 @@ Expr below(const Expr& left, const Expr& right) { return ir::binary(Op::Lt, left
 
 class Traverser {
  public:
-  Traverser(Nest& nest, const schedule::Kernel& kernel, const schedule::Shape& shape, const Body& iteration,
-            const VariableSet& common)
-      : nest_(nest), kernel_(kernel), axes_(kernel.axes), shape_(shape), iteration_(iteration), common_(common) {}
+  Traverser(Workspace& workspace, const Body& iteration, Expr group_limit)
+      : space_(workspace),
+        nest_(workspace.nest),
+        kernel_(workspace.kernel),
+        axes_(kernel_.axes),
+        shape_(workspace.shape),
+        iteration_(iteration),
+        group_limit_(std::move(group_limit)) {}
 
   Traversal run() {
-    result_.group = ir::add_variable(nest_, {"group", Type::U32});
-    result_.item = ir::add_variable(nest_, {"item", Type::U32});
     measure();
-    const Expr group = ir::value_of(nest_, result_.group);
     if (axes_.empty()) {
       result_.body = iteration_;
     } else if (shape_.blocks) {
-      result_.body = run_block(group);
-    } else if (shape_.groups == 0) {
-      result_.body = run_tile(group);
+      result_.body = run_block(space_.group);
     } else {
-      const VariableId tile = ir::add_variable(nest_, {"tile", Type::I64});
-      result_.body = {ir::for_loop(tile, ir::cast(Type::I64, group), passed("tiles", result_.groups), shape_.groups,
-                                   run_tile(ir::value_of(nest_, tile)))};
-      result_.groups = ir::binary(Op::Min, result_.groups, ir::integer(shape_.groups));
+      result_.body = shape_.groups == 0 ? run_tile(space_.group) : take_turns();
     }
+    result_.most_groups = shape_.blocks ? group_limit_ * ir::integer(2) : group_limit_;
+    if (!space_.resources.changes_between_launches(result_.groups)) result_.most_groups = result_.groups;
     return std::move(result_);
   }
 
@@ -61,15 +61,21 @@ class Traverser {
     return ir::value_of(nest_, id);
   }
 
-  Expr computed(Body& body, const std::string& name, const Expr& value) {
-    if (value->op == Op::Constant || value->op == Op::Variable) return value;
-    body.push_back(ir::assign(ir::add_variable(nest_, {name, value->type}), value));
-    return ir::value_of(nest_, body.back().id);
+  Body take_turns() {
+    const Expr tiles = result_.groups;
+    result_.groups = ir::binary(Op::Min, tiles, group_limit_);
+    const Expr turn = space_.add("turn", Type::I64);
+    Body body;
+    const Expr tile =
+        space_.compute(body, "tile", turn * passed("groups", group_limit_) + ir::cast(Type::I64, space_.group));
+    ir::append(body, when(below(tile, passed("tiles", tiles)), run_tile(tile)));
+    return {ir::for_loop(turn->id, ir::integer(0), passed("turns", ceiling_quotient(tiles, group_limit_)), 1,
+                         std::move(body))};
   }
 
   // Blocks are cut from the outer axes first, which leaves the inner ones long for vector instructions.
   void measure() {
-    Expr pieces_wanted = ir::integer(shape_.groups);
+    Expr pieces_wanted = group_limit_;
     for (size_t axis = 0; axis < axes_.size(); ++axis) {
       const Expr extent = extent_of(axes_[axis]);
       Expr width = ir::integer(shape_.cuts[axis].items * shape_.cuts[axis].copies);
@@ -101,10 +107,12 @@ class Traverser {
       if (place > 0) {
         const Expr count = ir::cast(number->type, passed(name_of(axis) + "_pieces", counts_[axis]));
         piece = ir::binary(Op::Rem, number, count);
-        number = computed(body, "rest", ir::binary(Op::Div, number, count));
+        number = space_.compute(body, "rest", ir::binary(Op::Div, number, count));
       }
-      starts[axis] = passed(name_of(axis) + "_first", axes_[axis].first) +
-                     ir::cast(Type::I64, piece) * passed(name_of(axis) + "_width", widths_[axis]);
+      const Expr offset = ir::cast(Type::I64, piece) * passed(name_of(axis) + "_width", widths_[axis]);
+      starts[axis] = passed(name_of(axis) + "_first", axes_[axis].first) + offset;
+      if (shape_.blocks || shape_.staging_bytes > 0)
+        starts[axis] = space_.compute(body, name_of(axis) + "_begin", starts[axis]);
       limits_[axis] = passed(name_of(axis) + "_limit", axes_[axis].limit);
     }
     return starts;
@@ -117,27 +125,26 @@ class Traverser {
     const std::vector<size_t> order = axes_in_memory_order();
     for (const size_t axis : std::views::reverse(order)) {
       const int64_t items = shape_.cuts[axis].items;
-      Expr place = ir::binary(Op::Div, ir::value_of(nest_, result_.item), ir::integer(items_below, Type::U32));
+      Expr place = ir::binary(Op::Div, space_.item, ir::integer(items_below, Type::U32));
       items_below *= items;
       if (items_below < shape_.group_size()) place = ir::binary(Op::Rem, place, ir::integer(items, Type::U32));
       body.push_back(
           ir::assign(axes_[axis].counter, items == 1 ? starts[axis] : starts[axis] + ir::cast(Type::I64, place)));
     }
-    ir::append(body, shape_.copies() == 1 ? when(exists(true), iteration_) : run_copies());
+    ir::append(body, shape_.copies() == 1 ? when(exists(true), iteration_) : run_copies(starts));
     return body;
   }
 
   Body run_block(const Expr& block) {
     Body body;
-    std::vector<Expr> starts = locate(block, body);
+    const std::vector<Expr> starts = locate(block, body);
     for (size_t axis = 0; axis < axes_.size(); ++axis) {
-      starts[axis] = computed(body, name_of(axis) + "_begin", starts[axis]);
       const Expr end = starts[axis] + passed(name_of(axis) + "_width", widths_[axis]);
-      limits_[axis] = computed(body, name_of(axis) + "_end", ir::binary(Op::Min, end, limits_[axis]));
+      limits_[axis] = space_.compute(body, name_of(axis) + "_end", ir::binary(Op::Min, end, limits_[axis]));
     }
     // A loop's own bounds can be used if the axes that they read are outside it.
     const bool tight = shape_.copies() == 1 && std::ranges::is_sorted(shape_.order);
-    Body loops = shape_.copies() > 1 ? run_copies() : when(tight ? ir::boolean(true) : exists(false), iteration_);
+    Body loops = shape_.copies() > 1 ? run_copies(starts) : when(tight ? ir::boolean(true) : exists(false), iteration_);
     for (const size_t axis : std::views::reverse(shape_.order)) {
       const Axis& own = axes_[axis];
       const Expr first =
@@ -168,7 +175,7 @@ class Traverser {
     std::vector<Copy> copies(1);
     for (const size_t axis : axes_in_memory_order()) {
       const schedule::Shape::Cut& cut = shape_.cuts[axis];
-      if (cut.copies == 1) continue;
+      if (cut.items * cut.copies == 1) continue;
       std::vector<Copy> more;
       for (const Copy& copy : copies) {
         for (int64_t number = 0; number < cut.copies; ++number) {
@@ -186,11 +193,12 @@ class Traverser {
     return order;
   }
 
-  Body run_copies() {
-    Expr condition = exists(true);
+  Body run_copies(const std::vector<Expr>& starts) {
+    const Expr box = exists(true);
+    Expr condition = box;
     Body iteration = iteration_;
     while (iteration.size() == 1 && iteration[0].kind == Stmt::Kind::If && iteration[0].otherwise.empty() &&
-           !ir::reads_any(iteration[0].value, common_)) {
+           !ir::reads_any(iteration[0].value, space_.accumulators)) {
       condition = ir::both(condition, iteration[0].value);
       iteration = Body(iteration[0].body);
     }
@@ -200,24 +208,39 @@ class Traverser {
     Expr any = ir::boolean(false);
     Expr all = ir::boolean(true);
     for (size_t number = 0; number < copies.size(); ++number) {
-      copies[number].wanted = computed(body, "wanted", ir::substitute(condition, copies[number].counters));
+      copies[number].wanted = space_.compute(body, "wanted", ir::substitute(condition, copies[number].counters));
       all_wanted[number].wanted = ir::boolean(true);
       any = ir::binary(Op::Or, any, copies[number].wanted);
       all = ir::both(all, copies[number].wanted);
     }
+    if (auto staged = shape_.staging_bytes > 0 ? stage_loads(space_, iteration, starts) : std::nullopt) {
+      const auto is_straight = [](const Axis& axis) {
+        return axis.own_first == axis.first && axis.own_limit == axis.limit;
+      };
+      any = condition == box && std::ranges::all_of(axes_, is_straight) ? ir::boolean(true) : any_in_group(any, body);
+      iteration = std::move(*staged);
+    }
     // Work-items in lockstep would run both of two versions. A CPU needs one without tests to make vectors of it.
-    Body partly = when(any, jam(nest_, iteration, copies, common_));
-    if (shape_.blocks) partly = {ir::branch(all, jam(nest_, iteration, all_wanted, common_), std::move(partly))};
+    Body partly = when(any, jam(space_, iteration, copies));
+    if (shape_.blocks) partly = {ir::branch(all, jam(space_, iteration, all_wanted), std::move(partly))};
     ir::append(body, std::move(partly));
     return body;
   }
 
+  Expr any_in_group(const Expr& condition, Body& body) {
+    const ArrayId votes = space_.add_group_array("any_wanted", Type::I32, 1);
+    const auto vote = [&](int value) { return ir::store(votes, {ir::integer(0)}, ir::integer(value, Type::I32)); };
+    ir::append(body, {vote(0), ir::barrier(), ir::branch(condition, {vote(1)}), ir::barrier()});
+    return ir::cast(Type::Bool, ir::load(votes, Type::I32, {ir::integer(0)}));
+  }
+
+  Workspace& space_;
   Nest& nest_;
   const schedule::Kernel& kernel_;
   const std::vector<Axis>& axes_;
   const schedule::Shape& shape_;
   const Body& iteration_;
-  const VariableSet& common_;
+  Expr group_limit_;
   std::vector<Expr> widths_;  // of a tile or block, by axis; formulas for the host
   std::vector<Expr> counts_;  // of tiles or blocks, likewise
   std::map<size_t, Expr> limits_;
@@ -226,9 +249,8 @@ class Traverser {
 
 }  // namespace
 
-Traversal traverse(Nest& nest, const schedule::Kernel& kernel, const schedule::Shape& shape, const Body& iteration,
-                   const VariableSet& common) {
-  return Traverser(nest, kernel, shape, iteration, common).run();
+Traversal traverse(Workspace& workspace, const Body& iteration, const Expr& group_limit) {
+  return Traverser(workspace, iteration, group_limit).run();
 }
 
 std::pair<Expr, Expr> iteration_number(const schedule::Kernel& kernel) {

@@ -18,6 +18,12 @@ bool any_part_of(const Nest& nest, const std::function<bool(const Expr&)>& test)
   return found;
 }
 
+std::vector<analysis::Reduction> reductions_of(const schedule::Kernel& kernel) {
+  std::vector<analysis::Reduction> reductions = kernel.reductions;
+  for (const auto& [counter, inner] : kernel.team_loops) std::ranges::copy(inner, std::back_inserter(reductions));
+  return reductions;
+}
+
 bool adds_to_64_bits(const schedule::Mapping& mapping) {
   return std::ranges::any_of(mapping.kernels(), [&](const schedule::Kernel* kernel) {
     return std::ranges::any_of(kernel->arrays, [&](const auto& entry) {
@@ -38,14 +44,21 @@ const std::vector<schedule::Variant>& ScheduledNest::variants() const {
 
 std::vector<const schedule::Variant*> ScheduledNest::fastest_first(const Target& target) const {
   std::multimap<double, const schedule::Variant*> by_time;
+  const schedule::Variant* resident = nullptr;
   for (const schedule::Variant& variant : variants()) {
-    if (target.int64_atomics || !adds_to_64_bits(variant.mapping))
+    if (!target.int64_atomics && adds_to_64_bits(variant.mapping)) continue;
+    if (variant.mapping.spreads_any_loop()) {
       by_time.emplace(estimate_time(variant.mapping, target), &variant);
+    } else if (!target.is_cpu) {
+      resident = &variant;
+    }
   }
   std::vector<const schedule::Variant*> ordered;
   for (const auto& [time, variant] : by_time) {
     if (time <= kHopelessFactor * by_time.begin()->first) ordered.push_back(variant);
   }
+  // Never the guess: at large sizes, which only a measurement reveals, one group is far too few.
+  if (resident != nullptr && !ordered.empty()) ordered.push_back(resident);
   return ordered;
 }
 
@@ -90,11 +103,11 @@ std::vector<std::string> ScheduledNest::rounding_notes() const {
   for (const schedule::Variant& variant : variants()) {
     const Nest& nest = variant.mapping.nest;
     for (const schedule::Kernel* kernel : variant.mapping.kernels()) {
-      for (const analysis::Reduction& reduction : kernel->reductions) {
+      for (const analysis::Reduction& reduction : reductions_of(*kernel)) {
         const ir::Variable& variable = nest.variables[reduction.variable];
         if (!reduction.starts_from_identity() || !ir::is_float(variable.type)) continue;
-        notes.insert(
-            fmt::format("`{}` is {} that the device accumulates in another order", variable.name, describe(reduction)));
+        notes.insert(fmt::format("`{}` is {} that the device may accumulate in another order", variable.name,
+                                 describe(reduction)));
       }
       for (const auto& [array, sharing] : kernel->arrays) {
         if (sharing != analysis::Sharing::Atomic || !ir::is_float(nest.arrays[array].element)) continue;
@@ -114,7 +127,7 @@ std::set<ir::VariableId> ScheduledNest::reordered_sums() const {
   std::set<ir::VariableId> sums;
   for (const schedule::Variant& variant : variants()) {
     for (const schedule::Kernel* kernel : variant.mapping.kernels()) {
-      for (const analysis::Reduction& reduction : kernel->reductions) {
+      for (const analysis::Reduction& reduction : reductions_of(*kernel)) {
         const ir::Variable& variable = variant.mapping.nest.variables[reduction.variable];
         const bool is_float_sum = reduction.kind == analysis::Reduction::Kind::Sum && ir::is_float(variable.type);
         if (is_float_sum && variable.input) sums.insert(reduction.variable);

@@ -79,7 +79,8 @@ class NestJudge {
     const Nest promoted = schedule::promote_elements(form_.nest, *form_.affine);
     const std::optional<ir::Obstacle> obstacle = find_obstacle(promoted);
     if (obstacle && (!rearrange || root_loop(promoted) == nullptr)) return stays_on_host(*obstacle);
-    const schedule::Mapping written = schedule::map_nest(promoted, *form_.affine, {freedoms_});
+    const schedule::Mapping written =
+        schedule::map_nest(promoted, *form_.affine, {.freedoms = freedoms_, .find_teams = false});
     const auto kernels = written.kernels();
     const auto own = std::ranges::find_if(kernels, [&](const schedule::Kernel* kernel) {
       return !kernel->axes.empty() && same_place(kernel->axes[0].origin, root_loop(promoted)->origin);

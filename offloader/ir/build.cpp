@@ -258,6 +258,8 @@ Stmt exit_block(LabelId label, Origin origin) {
   return {.kind = Stmt::Kind::Exit, .id = label, .origin = std::move(origin)};
 }
 
+Stmt barrier() { return {.kind = Stmt::Kind::Barrier}; }
+
 VariableId add_variable(Nest& nest, Variable variable) {
   nest.variables.push_back(std::move(variable));
   return static_cast<VariableId>(nest.variables.size() - 1);

@@ -38,6 +38,8 @@ Stmt while_loop(Expr condition, Body body, Origin origin = {});
 // exit_block(label) continues after the enclosing block of that label: break, continue, switch and return in one.
 Stmt block(LabelId label, Body body, Origin origin = {});
 Stmt exit_block(LabelId label, Origin origin = {});
+// Only in generated kernels: the work-items of a group wait for each other, and see each other's stores.
+Stmt barrier();
 
 VariableId add_variable(Nest& nest, Variable variable);
 ArrayId add_array(Nest& nest, Array array);

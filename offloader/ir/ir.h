@@ -59,7 +59,7 @@ using Body = std::vector<Stmt>;
 
 // Built with the functions in build.h, which say what each kind means.
 struct Stmt {
-  enum class Kind { Assign, Store, If, For, While, Block, Exit };
+  enum class Kind { Assign, Store, If, For, While, Block, Exit, Barrier };
   Kind kind = Kind::Block;
   int id = -1;                // Assign, For: VariableId. Store: ArrayId. Block, Exit: LabelId.
   std::vector<Expr> indices;  // Store

@@ -111,6 +111,14 @@ VariableSet assigned_in(const Body& body) { return ids_of_kind(body, Stmt::Kind:
 VariableSet counters_in(const Body& body) { return ids_of_kind(body, Stmt::Kind::For); }
 ArraySet stored_in(const Body& body) { return ids_of_kind(body, Stmt::Kind::Store); }
 
+ArraySet loaded_in(const Body& body) {
+  ArraySet arrays;
+  visit_parts(body, [&](const Expr& part) {
+    if (part->op == Op::Load) arrays.insert(part->id);
+  });
+  return arrays;
+}
+
 const Stmt* escape_from(const Stmt& stmt) {
   std::set<LabelId> inside;
   const Stmt* escape = nullptr;

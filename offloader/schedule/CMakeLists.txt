@@ -1,3 +1,4 @@
 clocl_library(clocl_schedule
-  SOURCES band.cpp cost.cpp locality.cpp mapping.cpp polyhedra.cpp promotion.cpp reschedule.cpp shape.cpp variants.cpp
+  SOURCES band.cpp cost.cpp locality.cpp mapping.cpp polyhedra.cpp promotion.cpp reschedule.cpp shape.cpp
+          teams.cpp variants.cpp
   LINK clocl_analysis)

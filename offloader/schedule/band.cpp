@@ -47,6 +47,14 @@ Expr extreme_of(const Expr& expr, bool highest, const std::vector<Axis>& axes) {
   }
 }
 
+ArraySet kept_from_last(const analysis::Parallelism& terms) {
+  ArraySet arrays;
+  for (const auto& [array, sharing] : terms.arrays) {
+    if (sharing == Sharing::CopiedButLast) arrays.insert(array);
+  }
+  return arrays;
+}
+
 // Adds the terms on which an inner loop is parallel, unless they contradict those of the outer ones.
 bool merge_sharing(std::map<ArrayId, Sharing>& outer, const std::map<ArrayId, Sharing>& inner) {
   auto merged = outer;
@@ -65,7 +73,8 @@ class BandBuilder {
       : known_(known), parallelism_of_(parallelism_of), stored_(ir::stored_in(loop.body)) {
     const analysis::Parallelism& terms = parallelism_of(loop);
     kernel_ = {.reductions = terms.reductions, .arrays = terms.arrays, .origin = loop.origin};
-    kernel_.axes.push_back({loop.id, loop.value, loop.limit, loop.value, loop.limit, loop.origin});
+    kernel_.axes.push_back(
+        {loop.id, loop.value, loop.limit, loop.value, loop.limit, loop.origin, kept_from_last(terms)});
     kernel_.body = absorb(loop.body, false).value_or(loop.body);
   }
 
@@ -116,8 +125,8 @@ class BandBuilder {
     const auto tidy = [](const Expr& bound, const Expr& own) {
       return bound == own ? own : analysis::collect_terms(bound);
     };
-    kernel_.axes.push_back(
-        {loop.id, tidy(first, loop.value), tidy(limit, loop.limit), loop.value, loop.limit, loop.origin});
+    kernel_.axes.push_back({loop.id, tidy(first, loop.value), tidy(limit, loop.limit), loop.value, loop.limit,
+                            loop.origin, kept_from_last(terms)});
     return true;
   }
 

@@ -13,6 +13,7 @@ constexpr int64_t kTypicalSize = 1000;
 constexpr int64_t kTypicalTrips = 32;  // of a loop whose bounds depend on data
 constexpr double kLaunchTime = 10'000;
 constexpr double kScatterPenalty = 6;
+constexpr double kTeamLoopSteps = 30;  // for its barriers
 // Per statement or access: on a core, in a GPU's work-item that waits for each, and in one that others keep company.
 constexpr double kCoreStepTime = 0.3;
 constexpr double kLatencyBoundStepTime = 15;
@@ -67,6 +68,9 @@ class Estimator {
     for (const Axis& axis : kernel.axes) iterations *= enter(axis.counter, axis.first, axis.limit);
     const VariableId fastest = kernel.axes.empty() ? -1 : kernel.axes[fastest_axis(nest_, kernel)].counter;
     const auto copies = static_cast<double>(shape.copies());
+    team_ = shape.lanes > 1 ? &kernel : nullptr;
+    lanes_ = static_cast<double>(shape.lanes);
+    iterations *= lanes_;
     const double steps = steps_of(kernel.body, fastest, !target_.is_cpu || copies > 1) / std::sqrt(copies);
     const double launches = kernel.reductions.empty() ? kLaunchTime : 2 * kLaunchTime;
     if (target_.is_cpu) return launches + steps * kCoreStepTime * std::ceil(iterations / target_.compute_units);
@@ -84,7 +88,11 @@ class Estimator {
       });
       if (stmt.kind == Stmt::Kind::For) {
         const double trips = enter(stmt.id, stmt.value, stmt.limit);
-        steps += trips * steps_of(stmt.body, lockstep ? counter : stmt.id, lockstep);
+        if (team_ != nullptr && team_->team_loops.contains(stmt.id)) {
+          steps += kTeamLoopSteps + std::ceil(trips / lanes_) * steps_of(stmt.body, stmt.id, true);
+        } else {
+          steps += trips * steps_of(stmt.body, lockstep ? counter : stmt.id, lockstep);
+        }
       } else {
         const double runs = stmt.kind == Stmt::Kind::While ? kTypicalTrips
                             : stmt.kind == Stmt::Kind::If  ? chance_of(stmt.value)
@@ -98,6 +106,8 @@ class Estimator {
   const Nest& nest_;
   const Target& target_;
   ir::Substitution values_;
+  const Kernel* team_ = nullptr;  // the current kernel, if teams run it
+  double lanes_ = 1;
 };
 
 }  // namespace

@@ -10,20 +10,6 @@ namespace {
 constexpr int64_t kLongestAdjacentStep = 32;  // bytes
 constexpr double kWeightOfInnerLoop = 32;
 
-double scatter_along(const Nest& nest, const Body& body, VariableId counter) {
-  double scatter = 0;
-  for (const Stmt& stmt : body) {
-    visit_accesses(stmt, [&](ArrayId array, const std::vector<Expr>& indices) {
-      const Pace pace = pace_of(nest.arrays[array], indices, counter);
-      scatter += pace == Pace::Scattered ? 1 : pace == Pace::Adjacent ? -0.125 : 0;
-    });
-    const bool repeats = stmt.kind == Stmt::Kind::For || stmt.kind == Stmt::Kind::While;
-    scatter += (repeats ? kWeightOfInnerLoop : 1) * scatter_along(nest, stmt.body, counter) +
-               scatter_along(nest, stmt.otherwise, counter);
-  }
-  return scatter;
-}
-
 bool shares_loads_in(const Body& body, const VariableSet& varying, bool in_loop) {
   return std::ranges::any_of(body, [&](const Stmt& stmt) {
     const auto varies = [&](const Expr& expr) { return ir::reads_any(expr, varying); };
@@ -61,6 +47,20 @@ void visit_accesses(const Stmt& stmt, const std::function<void(ArrayId, const st
     });
   }
   if (stmt.kind == Stmt::Kind::Store) visit(stmt.id, stmt.indices);
+}
+
+double scatter_along(const Nest& nest, const Body& body, VariableId counter) {
+  double scatter = 0;
+  for (const Stmt& stmt : body) {
+    visit_accesses(stmt, [&](ArrayId array, const std::vector<Expr>& indices) {
+      const Pace pace = pace_of(nest.arrays[array], indices, counter);
+      scatter += pace == Pace::Scattered ? 1 : pace == Pace::Adjacent ? -0.125 : 0;
+    });
+    const bool repeats = stmt.kind == Stmt::Kind::For || stmt.kind == Stmt::Kind::While;
+    scatter += (repeats ? kWeightOfInnerLoop : 1) * scatter_along(nest, stmt.body, counter) +
+               scatter_along(nest, stmt.otherwise, counter);
+  }
+  return scatter;
 }
 
 size_t fastest_axis(const Nest& nest, const Kernel& kernel) {

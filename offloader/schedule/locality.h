@@ -16,6 +16,9 @@ Pace pace_of(const ir::Array& array, const std::vector<Expr>& indices, VariableI
 // Calls `visit` for the loads and the store of the statement itself.
 void visit_accesses(const Stmt& stmt, const std::function<void(ArrayId, const std::vector<Expr>& indices)>& visit);
 
+// How badly the accesses in `body` suit work-items that differ in `counter`. Below zero, they suit them.
+double scatter_along(const Nest& nest, const Body& body, VariableId counter);
+
 // The axis whose neighbouring iterations most often touch neighbouring memory. The kernel has an axis.
 size_t fastest_axis(const Nest& nest, const Kernel& kernel);
 

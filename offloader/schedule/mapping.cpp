@@ -4,6 +4,7 @@
 
 #include "offloader/analysis/polynomial.h"
 #include "offloader/schedule/band.h"
+#include "offloader/schedule/teams.h"
 
 namespace clocl::schedule {
 namespace {
@@ -71,7 +72,12 @@ class Mapper {
     for (VariableId id = 0; id < std::ssize(nest.variables); ++id) {
       if (affine.is_invariant(ir::value_of(nest, id))) known_.insert(id);
     }
-    result_.stages = map_body(nest.body);
+    if (rules.level == MappingRules::Level::OneGroup) {
+      for (const Stmt& stmt : nest.body) add_stage(result_.stages, serial_stage(stmt));
+    } else {
+      result_.stages = map_body(nest.body);
+    }
+    if (rules.find_teams) find_teams(result_.stages);
   }
 
   Mapping take() { return std::move(result_); }
@@ -95,8 +101,8 @@ class Mapper {
     if (terms.obstacle) return launch_from(loop);
     Kernel kernel = form_band(loop, known_, [&](const Stmt& inner) -> const auto& { return parallelism_of(inner); });
     const bool repeated = !model_.positions.at(&loop).loops.empty();
-    const bool unfinished = !ir::counters_in(kernel.body).empty();
-    if (is_tiny(kernel) || (rules_.launch_inside && unfinished && !repeated)) {
+    const bool unfinished = !ir::counters_in(kernel.body).empty() || !terms.arrays.empty();
+    if (is_tiny(kernel) || (rules_.level == MappingRules::Level::Inner && unfinished && !repeated)) {
       Stages inside = launch_from(loop);
       if (any_spread(inside) || (repeated && is_tiny(kernel))) return inside;
     }
@@ -137,6 +143,19 @@ class Mapper {
       condition = ir::unary(Op::Not, condition);
     }
     return stages;
+  }
+
+  // A kernel holds copies of the statements, so its loops are traced back by their counters.
+  void find_teams(Stages& stages) {
+    const auto terms_of = [&](VariableId counter) -> const analysis::Parallelism* {
+      const auto has_counter = [&](const auto& entry) { return entry.first->id == counter; };
+      if (std::ranges::count_if(model_.inside, has_counter) != 1) return nullptr;
+      return &parallelism_of(*std::ranges::find_if(model_.inside, has_counter)->first);
+    };
+    for (Stage& stage : stages) {
+      find_team_loops(result_.nest, stage.kernel, terms_of);
+      find_teams(stage.body);
+    }
   }
 
   const analysis::Parallelism& parallelism_of(const Stmt& loop) {

@@ -15,6 +15,7 @@ struct Axis {
   Expr own_first;
   Expr own_limit;
   ir::Origin origin;
+  ArraySet kept_from_last;  // the arrays that are CopiedButLast along this axis
 };
 
 struct Kernel {
@@ -23,6 +24,8 @@ struct Kernel {
   std::vector<analysis::Reduction> reductions;
   std::map<ArrayId, analysis::Sharing> arrays;
   ir::Origin origin;
+  // Loops in the body that a team of work-items could share, by counter, with their reductions. None holds another.
+  std::map<VariableId, std::vector<analysis::Reduction>> team_loops;
 
   // Whether the result depends on which of two iterations comes first.
   bool is_ordered() const;
@@ -48,7 +51,13 @@ struct Mapping {
 
 struct MappingRules {
   analysis::Freedoms freedoms;
-  bool launch_inside = false;  // a parallel loop stays on the host if a loop inside it can be a kernel instead
+  enum class Level {
+    Outermost,  // the outermost parallel loops become kernels
+    Inner,      // a parallel loop stays on the host if a loop inside it can be a kernel instead
+    OneGroup,   // the whole nest is one kernel, run by one team
+  };
+  Level level = Level::Outermost;
+  bool find_teams = true;
 };
 
 // `nest` is in normal form.

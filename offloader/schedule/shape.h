@@ -18,12 +18,14 @@ struct Shape {
   bool blocks = false;
   // With blocks, about how many. With tiles, how many groups take turns at them; 0 gives each tile its own.
   int64_t groups = 0;
+  int64_t lanes = 1;  // if more, a group is a team of this many work-items that shares one iteration's team loops
+  int64_t staging_bytes = 0;  // local memory for the loads that a group's work-items have in common
 
   int64_t group_size() const;
   int64_t copies() const;
 };
 
-// "group" and "tile", as far as they matter to some of these kernels.
+// "group", "tile" and "team", as far as they matter to some of these kernels.
 std::vector<Knob> shape_knobs(const std::vector<const Kernel*>& kernels, const Target& target);
 
 Shape choose_shape(const Nest& nest, const Kernel& kernel, const Target& target, const Choices& choices);

@@ -25,7 +25,19 @@ class VariantList {
   void add(const char* name, Mapping mapping) {
     std::vector<int> outline;
     add_outline(mapping.stages, outline);
-    if (mapping.spreads_any_loop() && outlines_.insert(outline).second) variants_.push_back({name, std::move(mapping)});
+    const bool resident =
+        mapping.stages.size() == 1 && !mapping.stages[0].kernel.team_loops.empty() && !variants_.empty();
+    if ((mapping.spreads_any_loop() || resident) && outlines_.insert(outline).second)
+      variants_.push_back({name, std::move(mapping)});
+  }
+
+  // Kernels with one axis may be so short that a barrier is better than a launch.
+  bool launches_lines_in_a_loop() const {
+    if (variants_.empty()) return false;
+    const Mapping& written = variants_[0].mapping;
+    const auto is_line = [](const Kernel* kernel) { return kernel->axes.size() <= 1 && kernel->arrays.empty(); };
+    return std::ranges::count(written.stages, Stage::Kind::Loop, &Stage::kind) > 0 &&
+           std::ranges::all_of(written.kernels(), is_line);
   }
 
   std::vector<Variant> take() { return std::move(variants_); }
@@ -55,7 +67,12 @@ std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, b
   const Nest promoted = promote_elements(nest, affine);
   variants.add("written", map_nest(promoted, affine, {.freedoms = {reorder_floats}}));
   within_allowance(affine, [&] {
-    variants.add("inner", map_nest(promoted, affine, {.freedoms = {reorder_floats}, .launch_inside = true}));
+    variants.add("inner",
+                 map_nest(promoted, affine, {.freedoms = {reorder_floats}, .level = MappingRules::Level::Inner}));
+    if (variants.launches_lines_in_a_loop()) {
+      variants.add("resident",
+                   map_nest(promoted, affine, {.freedoms = {reorder_floats}, .level = MappingRules::Level::OneGroup}));
+    }
     const analysis::Model model(nest, affine);
     const std::optional<Polyhedra> polyhedra = extract_polyhedra(model);
     if (!polyhedra) return;

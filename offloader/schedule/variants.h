@@ -13,6 +13,7 @@ struct Variant {
 // The variants of a nest in normal form that spread some loop over work-items, without duplicates:
 //   written  the user's loops, with the outermost parallel ones as kernels
 //   inner    the same, with the kernels one level further in
+//   resident  one work-group runs the whole nest, which only suits a GPU and small sizes
 //   fused, split  rearranged by isl's scheduler, as far as that ends within its allowance
 std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, bool reorder_floats);
 
