@@ -87,11 +87,15 @@ std::vector<Knob> ScheduledNest::knobs(const Target& target) const {
     std::ranges::copy(variant->mapping.kernels(), std::back_inserter(kernels));
   }
   std::vector<Knob> knobs = schedule::shape_knobs(kernels, target);
+  // A CPU's driver makes vectors of neighbouring work-items, so a GPU's layout is sometimes its best too.
+  if (target.is_cpu) knobs.push_back({"layout", {"blocks", "items"}});
   if (order.values.size() > 1) knobs.insert(knobs.begin(), std::move(order));
   return knobs;
 }
 
-launch::Routine ScheduledNest::generate(const Target& target, const Choices& choices) const {
+launch::Routine ScheduledNest::generate(const Target& device, const Choices& choices) const {
+  Target target = device;
+  if (choices.contains("layout") && choices.at("layout") == "items") target.is_cpu = false;
   const auto ordered = fastest_first(target);
   const auto wish = choices.find("schedule");
   const auto named = std::ranges::find(ordered, wish == choices.end() ? "" : wish->second, &schedule::Variant::name);
