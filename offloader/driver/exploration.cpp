@@ -51,6 +51,8 @@ class Exploration : private search::Measurer {
     std::vector<search::Genome> seeds = {space.all_host()};
     for (size_t device = 0; device < session_.devices.size(); ++device) {
       seeds.insert(seeds.end(), {guess_for(device), space.all_on(device), space.profitable_on(device, kDearTransfers)});
+      // The schedule matters more than any other knob, so the cost model's runners-up are not left to chance.
+      for (const size_t rank : {1, 2}) seeds.push_back(space.with_knob(guess_for(device), "schedule", rank));
     }
     return seeds;
   }
@@ -142,14 +144,12 @@ class Exploration : private search::Measurer {
 
   double original_cost() const { return session_.cost_of(search::median(session_.report.timing.original)); }
 
-  void begin_generation(int generation, std::span<const search::Genome> /*genomes*/) override {
-    generation_ = generation;
-  }
+  
 
-  std::optional<double> cost(const search::Genome& genome) override {
+  std::optional<double> cost(const search::Genome& genome, int generation) override {
     process::throw_if_interrupted();
     if (genome == sites_->space().all_host()) return original_cost();
-    const Trials::Entry* entry = lab_.trials.measure(sites_->plan(genome), generation_, seconds_for_trials());
+    const Trials::Entry* entry = lab_.trials.measure(sites_->plan(genome), generation, seconds_for_trials());
     return entry != nullptr ? std::optional(entry->cost) : std::nullopt;
   }
 
@@ -159,7 +159,6 @@ class Exploration : private search::Measurer {
   Exclusions exclusions_;
   std::optional<Sites> sites_;
   double quickest_start_up_ = process::kNoLimit;  // of the devices that start too slowly
-  int generation_ = 0;
 };
 
 }  // namespace

@@ -71,8 +71,8 @@ std::optional<search::Measurement> Trials::run_trial(const search::Plan& plan, c
                                                      bool patient) {
   if (seconds < 2 * best_seconds_) return std::nullopt;
   const double end = session_.clock.seconds() + seconds;
-  // With a metric, part of the process's time says nothing about the plan.
-  const double slack = patient ? kStartUpSeconds : plan.start_before_main ? 1 : 0.1;
+  // A program that times itself is not behind for the time that its device takes to start.
+  const double slack = patient ? kStartUpSeconds : 0.1 + (plan.start_before_main ? 1.5 * start_seconds_ : 0);
   const double cutoff = (best_seconds_ < 0.05 * session_.options.budget_seconds ? 2 : 1.3) * best_seconds_ + slack;
   const auto attempt = [&](double limit) -> std::optional<search::Measurement> {
     const double left = end - session_.clock.seconds();
@@ -110,6 +110,7 @@ const Trials::Entry& Trials::record(const search::Plan& plan, const Placed& plac
     result = fmt::format("{}, {:.2f}x{}", session_.report.timing.text(measurement.figure),
                          search::advantage(original_cost_, cost), cost < best_cost_ ? ", the best so far" : "");
   }
+  if (good) start_seconds_ = std::clamp(statistics_of(measurement).startup_seconds, start_seconds_, kStartUpSeconds);
   if (cost < best_cost_) {
     best_cost_ = cost;
     best_seconds_ = measurement.seconds;

@@ -44,6 +44,7 @@ class Trials {
   double original_cost_;
   double best_cost_;
   double best_seconds_;
+  double start_seconds_ = 0.5;  // the longest that a device has taken
 };
 
 }  // namespace clocl::driver

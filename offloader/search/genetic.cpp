@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kCrossoverRate = 0.6;
 constexpr double kFurtherMutationRate = 0.35;
-constexpr int kTournamentSize = 3;
+constexpr int kTournamentSize = 5;
 constexpr int kAttemptsAtNovelty = 200;
 constexpr double kRealGain = 1.02;
 constexpr int kPatienceWithoutHope = 2;  // while no genome beats the host
@@ -35,9 +35,12 @@ class Evolution {
     }
     double record = ranking_.front().cost;
     for (int generation = 1, idle = 0; generation <= settings_.generations; ++generation) {
-      const std::vector<Genome> children = breed();
-      if (children.empty()) return Stop::Converged;
-      if (!measure(generation, children)) return Stop::Time;
+      // A child competes as soon as it is measured, so its siblings can already build on it.
+      for (int born = 0; born < settings_.population; ++born) {
+        const std::optional<Genome> child = new_child();
+        if (!child) return Stop::Converged;
+        if (!measure(generation, {*child})) return Stop::Time;
+      }
       const Scored& best = ranking_.front();
       if (advantage(record, best.cost) >= kRealGain) {
         record = best.cost;
@@ -55,9 +58,8 @@ class Evolution {
   }
 
   bool measure(int generation, const std::vector<Genome>& genomes) {
-    if (!genomes.empty()) measurer_.begin_generation(generation, genomes);
     for (const Genome& genome : genomes) {
-      const std::optional<double> cost = measurer_.cost(genome);
+      const std::optional<double> cost = measurer_.cost(genome, generation);
       if (!cost) return false;
       ranking_.insert(std::ranges::upper_bound(ranking_, *cost, {}, &Scored::cost), {genome, *cost});
     }
@@ -72,7 +74,7 @@ class Evolution {
     return ranking_[winner].genome;
   }
 
-  Genome child() {
+  Genome breed() {
     Genome genome = select();
     if (chance(kCrossoverRate, random_)) genome = space_.cross(genome, select(), random_);
     do {
@@ -81,16 +83,11 @@ class Evolution {
     return genome;
   }
 
-  std::vector<Genome> breed() {
-    std::vector<Genome> children;
-    for (int misses = 0; std::ssize(children) < settings_.population && misses < kAttemptsAtNovelty;) {
-      if (Genome genome = child(); seen_.insert(genome).second) {
-        children.push_back(std::move(genome));
-      } else {
-        ++misses;
-      }
+  std::optional<Genome> new_child() {
+    for (int attempt = 0; attempt < kAttemptsAtNovelty; ++attempt) {
+      if (Genome genome = breed(); seen_.insert(genome).second) return genome;
     }
-    return children;
+    return std::nullopt;
   }
 
   const Space& space_;

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <limits>
-#include <span>
-#include <string>
 #include <vector>
 
 #include "offloader/search/space.h"
@@ -16,10 +14,9 @@ class Measurer {
  public:
   virtual ~Measurer() = default;
 
-  // These are about to be measured, in this order. Generation 0 holds the seeds.
-  virtual void begin_generation(int generation, std::span<const Genome> genomes) = 0;
   // Lower is better; kFailed for a genome that is wrong, crashes or was stopped. Absent when time has run out.
-  virtual std::optional<double> cost(const Genome& genome) = 0;
+  // Generation 0 holds the seeds.
+  virtual std::optional<double> cost(const Genome& genome, int generation) = 0;
 };
 
 struct Settings {

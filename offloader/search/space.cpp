@@ -9,8 +9,8 @@ namespace {
 // The cost model behind profitable_on. It only seeds the search, so rough figures do.
 constexpr double kShareSaved = 0.9;
 
-constexpr double kKnobRate = 0.8;  // mutations of a site on a device that keep it there
-constexpr double kSpreadRate = 0.3;
+constexpr double kKnobRate = 0.85;  // mutations of a site on a device that keep it there
+constexpr double kSpreadRate = 0.5;
 
 std::vector<Gene> every_gene(const Site& site) {
   std::vector<Gene> genes;
@@ -105,6 +105,16 @@ Genome Space::profitable_on(size_t device, double transfer_share) const {
     if (site.parent) gain_inside[*site.parent] += genome[index].option ? gain : gain_inside[index];
   }
   return canonical(genome);
+}
+
+Genome Space::with_knob(Genome genome, const std::string& name, size_t value) const {
+  for (size_t site = 0; site < sites_.size(); ++site) {
+    for (size_t index = 0; index < genome[site].values.size(); ++index) {
+      const schedule::Knob& knob = sites_[site].options[*genome[site].option].knobs[index];
+      if (knob.name == name && value < knob.values.size()) genome[site].values[index] = value;
+    }
+  }
+  return genome;
 }
 
 Genome Space::random(Random& random) const {

@@ -55,6 +55,9 @@ class Space {
   // cost `transfer_share` of all sites' time for each site that is moved.
   Genome profitable_on(size_t device, double transfer_share) const;
 
+  // The genome with each knob of this name at its value number `value`, where it has that many.
+  Genome with_knob(Genome genome, const std::string& name, size_t value) const;
+
   Genome random(Random& random) const;
   Genome cross(const Genome& first, const Genome& second, Random& random) const;
   Genome mutate(Genome genome, Random& random) const;

@@ -22,8 +22,7 @@ Site site_with(size_t knobs, size_t values, std::optional<size_t> parent = {}, d
 
 // A site costs 20 on the host; on the device, 1 and its knobs' distances from 2.
 struct Bowl : Measurer {
-  void begin_generation(int /*generation*/, std::span<const Genome> /*genomes*/) override {}
-  std::optional<double> cost(const Genome& genome) override {
+  std::optional<double> cost(const Genome& genome, int /*generation*/) override {
     if (asked.size() == allowed) return std::nullopt;
     asked.push_back(genome);
     double total = 0;
