@@ -86,13 +86,15 @@ std::optional<search::Measurement> Trials::run_trial(const search::Plan& plan, c
     if (!compiled_.contains(routine)) kernels += count_kernels(placed.files.at(id + ".cl"));
   }
   if (kernels == 0) return attempt(cutoff);
-  const double compile_seconds = (1 + kernels) * (patient ? kCompilePatience : 1) *
-                                 (placed.uses_cpu ? kCompileSecondsPerCpuKernel : kCompileSecondsPerKernel);
-  const std::optional<search::Measurement> rehearsal = attempt(cutoff + compile_seconds);
+  const double compile_seconds =
+      (1 + kernels) * (placed.uses_cpu ? kCompileSecondsPerCpuKernel : kCompileSecondsPerKernel);
+  const std::optional<search::Measurement> rehearsal =
+      attempt(cutoff + (patient ? kCompilePatience : 1) * compile_seconds);
   using enum search::Measurement::Status;
   if (!rehearsal || rehearsal->status == Stopped || rehearsal->status == Failed) return rehearsal;
   for (const auto& [id, routine] : placed.routines) compiled_.insert(routine);
-  const bool compiling_is_lost_in_it = rehearsal->seconds > 0.15 * session_.options.budget_seconds;
+  const bool compiling_is_lost_in_it =
+      rehearsal->seconds > std::max(0.15 * session_.options.budget_seconds, 3 * compile_seconds);
   if (rehearsal->status == Good && (compiling_is_lost_in_it || (plan.start_before_main && !placed.uses_cpu))) {
     return rehearsal;
   }

@@ -42,8 +42,8 @@ Html loop_note(const Loop& loop) {
     std::string knobs;
     for (const auto& [name, value] : loop.placed->choices) knobs += fmt::format("`{}={}` ", name, value);
     remark("Schedule", knobs);
-    for (const std::string& guard : verdict.guards) remark("Guard", guard);
-    for (const std::string& note : verdict.candidate->rounding_notes()) remark("Rounding", note);
+    for (const std::string& guard : merge_alike(verdict.guards)) remark("Guard", guard);
+    for (const std::string& note : merge_alike(verdict.candidate->rounding_notes())) remark("Rounding", note);
   }
   for (const auto& [reason, count] : loop.statistics.fallbacks) {
     remark("Fallback", fmt::format("{} on the host: {}", count_of(count, "run"), reason));

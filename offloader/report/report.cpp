@@ -46,6 +46,24 @@ std::string bytes_text(double bytes) {
 
 std::string location_of(const ir::Origin& origin) { return fmt::format("{}:{}", origin.file, origin.line); }
 
+std::vector<std::string> merge_alike(const std::vector<std::string>& sentences) {
+  std::vector<std::string> merged;
+  std::map<std::string, size_t> by_pattern;
+  std::map<size_t, std::vector<std::string>> more_names;
+  for (const std::string& sentence : sentences) {
+    const size_t open = std::min(sentence.find('`'), sentence.size());
+    const std::string name = sentence.substr(open, sentence.find('`', open + 1) + 1 - open);
+    const auto [first, is_new] = by_pattern.try_emplace(std::string(sentence).erase(open, name.size()), merged.size());
+    if (is_new) {
+      merged.push_back(sentence);
+    } else if (sentence != merged[first->second]) {
+      more_names[first->second].push_back(name);
+    }
+  }
+  for (const auto& [index, names] : more_names) merged[index] += fmt::format(" (likewise {})", fmt::join(names, ", "));
+  return merged;
+}
+
 std::string checks_in_brief(const Report& report) {
   if (!report.checks.ran) return "Nothing was checked: the program was built, and not run.";
   if (!report.offloaded) return "Nothing needed checking: the delivered program is the original.";

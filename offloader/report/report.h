@@ -94,6 +94,8 @@ std::string duration_text(double seconds);
 std::string bytes_text(double bytes);
 // "gemm.c:89"
 std::string location_of(const ir::Origin& origin);
+// Sentences that differ only in their first `name` become one, which ends in "(likewise `b`, `c`)".
+std::vector<std::string> merge_alike(const std::vector<std::string>& sentences);
 // One sentence on what was compared with the original, or that nothing was.
 std::string checks_in_brief(const Report& report);
 

@@ -47,9 +47,10 @@ std::string explain_loop(const Loop& loop) {
     if (headline.find(obstacle) == std::string_view::npos) add("obstacle", obstacle);
     add("help", verdict.obstacle->remedy);
   }
-  for (const std::string& guard : verdict.guards) add("guard", guard);
+  if (verdict.kind == compiler::Verdict::Kind::InKernel) return text;
+  for (const std::string& guard : merge_alike(verdict.guards)) add("guard", guard);
   if (verdict.candidate) {
-    for (const std::string& note : verdict.candidate->rounding_notes()) add("rounding", note);
+    for (const std::string& note : merge_alike(verdict.candidate->rounding_notes())) add("rounding", note);
   }
   return text;
 }

@@ -25,6 +25,11 @@ a.c:11: host: `a[i]` is read in the next iteration [f_1]
 )");
 }
 
+TEST(Explanation, SaysTheSameThingOnce) {
+  EXPECT_THAT(merge_alike({"if `a` overlaps", "plain", "if `b` overlaps", "`c` is a sum", "if `c` overlaps", "plain"}),
+              testing::ElementsAre("if `a` overlaps (likewise `b`, `c`)", "plain", "`c` is a sum"));
+}
+
 TEST(Html, TextStaysText) {
   EXPECT_EQ(Html("<a title=\"{}\">{}</a>", "\" x='", Html::prose("`a<b` & {} `")).markup(),
             "<a title=\"&#34; x=&#39;\"><code>a&#60;b</code> &#38; {} `</a>");

@@ -1,0 +1,3 @@
+add_executable(search_bench search_bench.cpp)
+target_link_libraries(search_bench PRIVATE clocl_search)
+set_target_properties(search_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
