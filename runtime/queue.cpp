@@ -44,7 +44,8 @@ class Queue::Held final : public Dependent, public std::enable_shared_from_this<
     }
     std::unique_lock lock(queue_->mutex_);
     queue_->left_.wait(lock, [this] { return !queue_->held_.contains(number_); });
-    if (failure_) throw Failure(*failure_);
+    if (failure_)
+      throw Failure(failure_->status, failure_->what());  // A plain copy would share its text across threads.
   }
 
   void dependency_met() override {

@@ -37,8 +37,8 @@ Owned<cl_command_queue> VendorDevice::create_queue(bool timed) {
 
 std::byte* VendorDevice::pin_memory(size_t size) {
   const Owned<cl_command_queue> queue = create_queue(false);
-  cl_mem buffer = vendor_->create(CLOCL_SLOT(clCreateBuffer), context(), CL_MEM_ALLOC_HOST_PTR, size, nullptr);
-  return static_cast<std::byte*>(vendor_->create(CLOCL_SLOT(clEnqueueMapBuffer), queue.get(), buffer, CL_TRUE,
+  pinned_ = vendor_->create(CLOCL_SLOT(clCreateBuffer), context(), CL_MEM_ALLOC_HOST_PTR, size, nullptr);
+  return static_cast<std::byte*>(vendor_->create(CLOCL_SLOT(clEnqueueMapBuffer), queue.get(), pinned_, CL_TRUE,
                                                  CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, nullptr, nullptr));
 }
 

@@ -54,6 +54,7 @@ class VendorDevice final : public Device {
   std::mutex context_mutex_;
   cl_context context_ = nullptr;
   std::once_flag ring_made_;
+  cl_mem pinned_ = nullptr;
   std::unique_ptr<Ring> ring_;
 };
 

@@ -105,3 +105,11 @@ cl_int Rig::add_to(cl_command_queue on, cl_mem memory, size_t count, cl_int valu
 }
 
 }  // namespace clocl::test
+
+// For builds with AddressSanitizer: PoCL's compiler leaks, and Oclgrind deletes images as if they were buffers.
+extern "C" __attribute__((visibility("default"))) const char* __lsan_default_suppressions() {
+  return "leak:libLLVM\nleak:libpocl\n";
+}
+extern "C" __attribute__((visibility("default"))) const char* __asan_default_options() {
+  return "new_delete_type_mismatch=0:print_suppressions=0";
+}
