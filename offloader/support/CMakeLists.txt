@@ -8,7 +8,8 @@ target_compile_definitions(clocl_support_core PUBLIC CL_USE_DEPRECATED_OPENCL_1_
 
 configure_file(include/clocl/offload.h ${PROJECT_BINARY_DIR}/include/clocl/offload.h COPYONLY)
 
-add_library(clocl_offload SHARED c/exit.cpp c/heap_index.cpp c/nests.cpp c/notices.cpp c/process_memory.cpp c/start.cpp)
+add_library(clocl_offload SHARED c/exit.cpp c/heap_index.cpp c/nests.cpp c/notices.cpp c/process_memory.cpp
+            c/reachable.cpp c/start.cpp)
 target_include_directories(clocl_offload PUBLIC include)
 target_link_libraries(clocl_offload PRIVATE clocl_support_core)
 # Loading the shared C++ library would add a millisecond to every start of a C program.

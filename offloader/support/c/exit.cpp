@@ -65,7 +65,8 @@ void wind_down(int status, void* /*context*/) {
     if (!separable || plan.modules[0].size() > 1) runtime.yield_objects(kEverywhere, Access::Write);
     runtime.wait();
     runtime.write_statistics();
-    if (!separable) runtime.startup().wait();
+    // The platform writes its trace from a finalizer, which exit_without_drivers would skip.
+    if (!separable || std::getenv("CLOCL_TRACE") != nullptr) runtime.startup().wait();
   }
   if (runtime.startup().running()) exit_without_drivers(status);
 }

@@ -50,6 +50,8 @@ class SettledNotices {
 struct ThreadState {
   StackObjects stack;
   SettledNotices settled;
+  uint64_t walk_epoch = 0;  // in which clocl_notice_reachable has been called `walks` times
+  int walks = 0;
   int open_regions = 0;
   Site* entering = nullptr;  // between clocl_begin and clocl_run
   std::vector<Probe> probes;

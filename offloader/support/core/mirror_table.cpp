@@ -108,6 +108,15 @@ void MirrorTable::yield_objects(Range host, Access access) {
   }
 }
 
+void MirrorTable::yield_mirrors(Range host, Access access) {
+  while (const Entry* entry = first_in(host)) {
+    host.begin = entry->host.end;
+    const auto resident = entry->resident;
+    resident->mirror.yield(kEverywhere, access);
+    if (resident->mirror.holds_nothing()) drop(resident);
+  }
+}
+
 void MirrorTable::forget(Range host) {
   while (const Entry* found = first_in(host)) {
     const Entry entry = *found;

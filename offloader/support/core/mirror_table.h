@@ -43,6 +43,8 @@ class MirrorTable {
   Range yield(Range host, Access access);
   // The same for each object that `host` meets, as a whole.
   void yield_objects(Range host, Access access);
+  // The same for each mirror that `host` meets, as a whole.
+  void yield_mirrors(Range host, Access access);
   // The objects in `host` end: nothing of them is downloaded.
   void forget(Range host);
 

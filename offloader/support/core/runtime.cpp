@@ -102,6 +102,10 @@ void Runtime::yield_objects(Range host, Access access) {
   if (gap_around(host).empty()) with_devices([&] { mirrors_.yield_objects(host, access); });
 }
 
+void Runtime::yield_mirrors(Range host, Access access) {
+  if (gap_around(host).empty()) with_devices([&] { mirrors_.yield_mirrors(host, access); });
+}
+
 void Runtime::forget(Range host) {
   with_devices([&] { mirrors_.forget(host); });
 }

@@ -40,6 +40,7 @@ class Runtime {
   // See MirrorTable.
   Range yield(Range host, Access access);
   void yield_objects(Range host, Access access);
+  void yield_mirrors(Range host, Access access);
   void forget(Range host);
   void wait();
   // Changes whenever a range that was yielded may need another notice.

@@ -99,7 +99,6 @@ BuildStages PatchedBuild::stages(const std::string& compiler, const std::string&
     Words flags = tree.flags_of(source);
     // The user's warnings have been heard on the original; -Werror must not fail on what was added to it.
     if (uses_clocl) extend(flags, {"-w", "-iquote", ".", "-idirafter", prefix + "/include"});
-    if (numbers_units) flags.push_back(fmt::format("-DCLOCL_UNIT={}", unit));
     result[0].push_back({{},
                          compile_command(compiler, source, flags, *tree.copy_of(source.directory / source.path),
                                          object_of(project, unit, scratch))});

@@ -16,7 +16,6 @@ struct PatchedBuild {
   const Project& project;
   const SourceTree& tree;
   bool uses_clocl = false;
-  bool numbers_units = false;
 
   BuildStages commands(const std::filesystem::path& folder, const std::filesystem::path& scratch,
                        const std::filesystem::path& executable) const;

@@ -48,7 +48,17 @@ CallGraph::CallGraph(const TranslationUnits& units) : symbols_(units) {
     absorb(function.body);
     absorb(function.around);
   }
-  if (lends_functions_) {
+  const auto is_defined = [&](const clang::VarDecl* variable) {
+    return std::ranges::any_of(symbols_.variable_definitions(),
+                               [&](const clang::VarDecl* each) { return symbols_.identity(*each) == variable; });
+  };
+  // Code outside the program can also find functions in, and leave its own in, the variables that both sides name.
+  const bool shares_hooks =
+      calls_foreign_ && std::ranges::any_of(shared_hooks_, [&](const clang::VarDecl* hook) {
+        return hook->getType()->getBaseElementTypeUnsafe()->isFunctionPointerType() || !is_defined(hook);
+      });
+  addresses_foreign_ |= shares_hooks || main() == nullptr;
+  if (lends_functions_ || shares_hooks) {
     lent_.insert(addressed_.begin(), addressed_.end());
     for (const auto& [name, method] : virtuals_) lent_.insert(method);
   }
@@ -77,6 +87,12 @@ void CallGraph::absorb(const Facts& facts) {
     if (function != nullptr && std::ranges::count(addressed_, function) == 0) addressed_.push_back(function);
   }
   escaped_.insert(facts.escaped.begin(), facts.escaped.end());
+  for (const clang::VarDecl* variable : facts.mentioned) {
+    if (!variable->isLocalVarDeclOrParm() && variable->isExternallyVisible() && !is_system(*variable) &&
+        may_lead_to_code(variable->getType())) {
+      shared_hooks_.insert(variable);
+    }
+  }
   concurrent_ |= facts.concurrent;
   views_as_bytes_ |= facts.views_as_bytes;
   calls_foreign_ |= facts.calls_foreign;
@@ -136,7 +152,7 @@ std::vector<const Function*> CallGraph::targets(const Call& call) const {
 
 bool CallGraph::may_reach_foreign(const Call& call) const {
   if (call.is_virtual) return calls_foreign_ && !is_system(*call.callee) ? targets(call).empty() : false;
-  return call.callee == nullptr && (calls_foreign_ || addresses_foreign_);
+  return call.callee == nullptr && addresses_foreign_;
 }
 
 Functions CallGraph::reached_from(const Facts& facts) const {

@@ -63,6 +63,7 @@ class CallGraph {
   Facts shut_down_;
   Functions lent_;
   Variables escaped_;
+  Variables shared_hooks_;  // external variables that may lead to functions
   std::set<Cell> displaced_;
   bool concurrent_ = false;
   bool views_as_bytes_ = false;

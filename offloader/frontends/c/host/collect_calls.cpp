@@ -331,11 +331,12 @@ Places Collector::call_foreign(const Call& call, const Arguments& arguments) {
   escape(call.self);
   for (const Places& argument : call.arguments) escape(argument);
   for (const clang::Expr* argument : arguments) {
-    clang::QualType target = argument_target(*argument);
-    if (target.isNull()) target = argument->getType();
-    while (target->isPointerType()) target = target->getPointeeType();
-    facts_.lends_functions |= !target->getBaseElementTypeUnsafe()->isArithmeticType() && !is_stream(target);
+    const clang::Expr& bare = *argument->IgnoreParenCasts();
+    facts_.lends_functions |= may_lead_to_code(bare.getType());
   }
+  // What can take a function can also hand one over.
+  facts_.addresses_foreign |=
+      facts_.lends_functions || (call.site != nullptr && may_lead_to_code(call.site->getType()));
   return places_at(Place::Root::Unknown);
 }
 

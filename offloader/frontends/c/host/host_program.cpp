@@ -16,7 +16,6 @@ struct Patch {
   Insertions insertions;
   std::map<size_t, std::vector<std::string>> appended;  // by unit
   std::map<std::filesystem::path, std::string> new_files;
-  bool numbers_units = false;
 };
 
 std::vector<const Function*> functions_named(const Subject& subject, const std::string& name) {
@@ -50,7 +49,7 @@ Patch make_patch(const Subject& subject, const PatchRequest& request,
       continue;
     }
     Launches launches = write_launches(subject, roles, request, instrumentation);
-    Patch patch{.insertions = std::move(instrumentation.insertions), .numbers_units = launches.tells_units_apart};
+    Patch patch{.insertions = std::move(instrumentation.insertions)};
     patch.insertions.merge(launches.insertions);
     patch.insertions.merge(announce_local_arrays(subject, roles));
     for (const Function* function : roles.regions()) patch.insertions.insert(region_marker(subject, *function));
@@ -138,8 +137,8 @@ BuildStages HostProgram::write_patched(const PatchRequest& request, const std::m
                                        const std::filesystem::path& executable) const {
   namespace fs = std::filesystem;
   std::vector<fs::path> originals;
-  for (const host::UnitText& unit : subject().texts) {
-    for (const host::UnitText::File& file : unit.files()) originals.push_back(file.named);
+  for (const UnitText& unit : subject().texts) {
+    for (const UnitText::File& file : unit.files()) originals.push_back(file.named);
   }
   const host::SourceTree tree(project_, originals);
   const bool uses_clocl = !request.nests.empty();
@@ -149,7 +148,7 @@ BuildStages HostProgram::write_patched(const PatchRequest& request, const std::m
   std::map<fs::path, std::string> files = patch.new_files;
   for (size_t unit = 0; unit < project_.sources.size(); ++unit) {
     const SourceFile& source = project_.sources[unit];
-    for (const host::UnitText::File& file : subject().texts[unit].files()) {
+    for (const UnitText::File& file : subject().texts[unit].files()) {
       const fs::path copy = *tree.copy_of(file.named);
       if (std::error_code absent; fs::equivalent(folder / copy, file.named, absent)) {
         throw InputError(fmt::format("the copy of {} would replace it; choose another folder with -o", copy.string()));
@@ -160,7 +159,7 @@ BuildStages HostProgram::write_patched(const PatchRequest& request, const std::m
                                        is_main && uses_clocl ? &patch.appended[unit] : nullptr);
     }
   }
-  const host::PatchedBuild build{project_, tree, uses_clocl, patch.numbers_units};
+  const host::PatchedBuild build{project_, tree, uses_clocl};
   files["Makefile"] = build.makefile(executable.filename());
 
   fs::create_directories(scratch);

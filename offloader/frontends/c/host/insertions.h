@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "offloader/frontends/c/host/source_text.h"
+#include "offloader/frontends/c/source_text.h"
 
 namespace clocl::frontends::c::host {
 

@@ -49,18 +49,15 @@ class NestWriter {
     }
   }
 
-  // With `launch` false, the macros only hold the notices.
-  Lines begin(bool launch, bool comes_home, const Notices& notices, const std::set<ir::VariableId>& wide) const {
+  Lines begin(bool comes_home, const Notices& notices, const std::set<ir::VariableId>& wide) const {
     Lines lines = {"{"};
-    if (launch) {
-      const size_t count = std::max<size_t>(inputs_.size(), 1);
-      lines.push_back(fmt::format("  union clocl_value {}[{}];", values_, count));
-      if (needs_earlier_values()) lines.push_back(fmt::format("  union clocl_value {}[{}];", before_, count));
-      lines.push_back(fmt::format("  clocl_i32 {} = 0;", tried_));
-      lines.push_back(fmt::format("  clocl_i32 {} = 0;", done_));
-      add_launch(lines, comes_home);
-    }
-    lines.push_back(launch ? fmt::format("  if (!{}) {{", done_) : "  {");
+    const size_t count = std::max<size_t>(inputs_.size(), 1);
+    lines.push_back(fmt::format("  union clocl_value {}[{}];", values_, count));
+    if (needs_earlier_values()) lines.push_back(fmt::format("  union clocl_value {}[{}];", before_, count));
+    lines.push_back(fmt::format("  clocl_i32 {} = 0;", tried_));
+    lines.push_back(fmt::format("  clocl_i32 {} = 0;", done_));
+    add_launch(lines, comes_home);
+    lines.push_back(fmt::format("  if (!{}) {{", done_));
     for (const std::string& call : notices.calls()) lines.push_back("    " + call + ";");
     for (const auto& [name, type] : wide_sums(wide)) {
       lines.push_back(fmt::format("    {{ {0} clocl_wide_{1} = {1}; {{ {0} {1} = clocl_wide_{1};", type, name));
@@ -68,22 +65,20 @@ class NestWriter {
     return lines;
   }
 
-  Lines end(bool launch, const std::set<ir::VariableId>& wide) const {
+  Lines end(const std::set<ir::VariableId>& wide) const {
     Lines lines;
     const auto sums = wide_sums(wide);
     for (auto sum = sums.rbegin(); sum != sums.rend(); ++sum) {
       lines.push_back(fmt::format("    clocl_wide_{0} = {0}; }} {0} = clocl_wide_{0}; }}", sum->first));
     }
-    if (launch) {
-      lines.push_back(fmt::format("    {}if (clocl_watching) {{", instance_test()));
-      for (size_t i = 0; i < inputs_.size(); ++i) {
-        const std::string& result = binding_.values[i].read_after;
-        if (!input(i).output || result.empty()) continue;
-        lines.push_back(fmt::format("      if ({}) {}", tried_, put(i, with_value(result, get(before_, i)))));
-      }
-      lines.push_back(fmt::format("      clocl_end(&{}, {});", site_name_, values_));
-      lines.emplace_back("    }");
+    lines.push_back(fmt::format("    {}if (clocl_watching) {{", instance_test()));
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      const std::string& result = binding_.values[i].read_after;
+      if (!input(i).output || result.empty()) continue;
+      lines.push_back(fmt::format("      if ({}) {}", tried_, put(i, with_value(result, get(before_, i)))));
     }
+    lines.push_back(fmt::format("      clocl_end(&{}, {});", site_name_, values_));
+    lines.emplace_back("    }");
     lines.insert(lines.end(), {"  }", "}"});
     return lines;
   }
@@ -154,7 +149,9 @@ class NestWriter {
   // could then no longer keep the scalar in a register.
   bool is_private_scalar(const std::string& lvalue) const {
     const clang::VarDecl* variable = variable_named(lvalue);
-    return variable != nullptr && variable->getType()->isScalarType() && !subject_.graph.escapes(variable);
+    if (variable == nullptr || !variable->getType()->isScalarType() || subject_.graph.escapes(variable)) return false;
+    // In a header, the name of a static variable means another one in each unit.
+    return variable->isExternallyVisible() || subject_.twins_of(*subject_.graph.find(site_.function)).size() == 1;
   }
 
   // By name, the type of a variable that stands in for the sum during the loop.
@@ -182,17 +179,6 @@ class NestWriter {
   std::string values_, before_, tried_, done_, site_name_;
 };
 
-// A function of a header that each unit has its own copy of may mean something else in each.
-bool differs_between_units(const Subject& subject, const LoopSite& site) {
-  const auto is_elsewhere = [&](const Function* twin) {
-    return subject.graph.symbols().unit_of(*twin->declaration) != site.unit;
-  };
-  const clang::Decl* owner = site.function->getNonClosureContext();
-  const auto* named = llvm::dyn_cast_or_null<clang::NamedDecl>(owner);
-  return (named == nullptr || !named->isExternallyVisible()) &&
-         std::ranges::any_of(subject.twins_of(*subject.graph.find(site.function)), is_elsewhere);
-}
-
 }  // namespace
 
 std::string c_string(std::string_view text) {
@@ -219,20 +205,12 @@ Launches write_launches(const Subject& subject, const Roles& roles, const PatchR
       const auto given = instrumentation.before_original_loop.find(span);
       const bool has_notices = index == indices.back() && given != instrumentation.before_original_loop.end();
       const auto wide = request.wide_sums.find(loop.id);
-      const auto macros = [&](bool launch) {
-        const auto sums = launch && wide != request.wide_sums.end() ? wide->second : std::set<ir::VariableId>{};
-        return as_macro("CLOCL_BEGIN_" + loop.id, writer.begin(launch, instrumentation.coming_home.contains(span),
-                                                               has_notices ? given->second : Notices{}, sums)) +
-               as_macro("CLOCL_END_" + loop.id, writer.end(launch, sums));
-      };
-      std::string& text = in_source_order[index];
-      text = fmt::format("\n/* Line {} */\nextern struct clocl_site clocl_site_{};\n", loop.origin.line, loop.id);
-      if (const LoopSite& site = subject.loops.sites[index]; differs_between_units(subject, site)) {
-        text += fmt::format("#if CLOCL_UNIT == {}\n{}#else\n{}#endif\n", site.unit, macros(true), macros(false));
-        result.tells_units_apart = true;
-      } else {
-        text += macros(true);
-      }
+      const auto sums = wide != request.wide_sums.end() ? wide->second : std::set<ir::VariableId>{};
+      in_source_order[index] =
+          fmt::format("\n/* Line {} */\nextern struct clocl_site clocl_site_{};\n", loop.origin.line, loop.id) +
+          as_macro("CLOCL_BEGIN_" + loop.id, writer.begin(instrumentation.coming_home.contains(span),
+                                                          has_notices ? given->second : Notices{}, sums)) +
+          as_macro("CLOCL_END_" + loop.id, writer.end(sums));
       insertion.opening += fmt::format("CLOCL_BEGIN_{} ", loop.id);
       insertion.closing.insert(0, " CLOCL_END_" + loop.id);
     }

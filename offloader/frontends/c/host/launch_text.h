@@ -16,7 +16,6 @@ constexpr const char* kKernelFolder = "kernels";
 struct Launches {
   std::string header;
   Insertions insertions;
-  bool tells_units_apart = false;  // each source must define CLOCL_UNIT as its number
 };
 
 Launches write_launches(const Subject& subject, const Roles& roles, const PatchRequest& request,

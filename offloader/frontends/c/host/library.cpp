@@ -60,7 +60,7 @@ bool is_in_c_library(const clang::FunctionDecl& function) {
   static const llvm::StringSet<> kHeaders = words(
       "stdio.h stdio2.h stdlib.h string.h strings.h string_fortified.h math.h mathcalls.h cmathcalls.h "
       "mathcalls-helper-functions.h ctype.h time.h times.h unistd.h fcntl.h stat.h errno.h assert.h fenv.h locale.h "
-      "wchar.h wctype.h inttypes.h resource.h sched.h malloc.h omp.h sysinfo.h utsname.h");
+      "wchar.h wctype.h inttypes.h resource.h sched.h malloc.h omp.h sysinfo.h utsname.h mman.h");
   const clang::SourceManager& sources = function.getASTContext().getSourceManager();
   return std::ranges::any_of(function.redecls(), [&](const clang::FunctionDecl* declaration) {
     const llvm::StringRef header = sources.getFilename(sources.getExpansionLoc(declaration->getLocation()));

@@ -57,15 +57,25 @@ class Speller {
 
   std::optional<Notice> spell(const Access& access) {
     if (!start(access.place)) return std::nullopt;
+    notice_.writes = access.writes;
+    const std::string variable = type_->isIncompleteType() || access.place.variable() == nullptr ? "" : lvalue_;
+    std::string enclosing;  // once type_ is null: an lvalue that holds the place, if one is known
     Place walked{access.place.root, access.place.owner};
     bool displaced = false;
     for (std::span<const Step> steps = access.place.steps; !steps.empty(); steps = steps.subspan(1)) {
-      if (enter_container(steps)) continue;
-      if (steps.front().kind == Step::Kind::Load) {
-        walked.steps.assign(access.place.steps.data(), steps.data());
+      if (notice_.depth == 0 && enter_container(steps)) continue;
+      const Step::Kind kind = steps.front().kind;
+      walked.steps.assign(access.place.steps.data(), steps.data());
+      if (kind == Step::Kind::Load && notice_.depth == 0 && load()) {
         displaced = graph_.is_displaced(Cell::at(walked));
-        if (!load()) return std::nullopt;
-      } else if (!type_.isNull() && !select(steps.front())) {
+      } else if (kind == Step::Kind::Load) {
+        if (notice_.depth++ == 0) notice_.bytes = walked.loads() == 0 && enclosing.empty() ? variable : enclosing;
+        displaced |= graph_.is_displaced(Cell::at(walked));
+        type_ = {};
+      } else if (type_.isNull()) {
+        if (kind != Step::Kind::Field) enclosing.clear();
+      } else if (!select(steps.front())) {
+        if (kind == Step::Kind::Field && !type_->isIncompleteType()) enclosing = lvalue_;
         type_ = {};
       }
     }
@@ -74,7 +84,6 @@ class Speller {
     } else if (displaced) {
       return std::nullopt;
     }
-    notice_.writes = access.writes;
     return notice_;
   }
 
@@ -137,9 +146,10 @@ class Speller {
   bool load() {
     if (type_.isNull()) return false;
     if (type_->isReferenceType()) {
+      if (!readable_) return false;
       type_ = type_->getPointeeType();
       notice_.object = address_of(lvalue_, type_);
-      return readable_;
+      return true;
     }
     if (!type_->isPointerType() || type_.isVolatileQualified()) return false;
     if (!readable_) notice_.guards.push_back(address_of(lvalue_, type_));
@@ -255,6 +265,16 @@ class Speller {
 
 const char* access_name(bool writes) { return writes ? "CLOCL_WRITE" : "CLOCL_READ"; }
 
+std::string call_for(const Notice& notice) {
+  const char* access = access_name(notice.writes);
+  if (notice.depth > 0) {
+    return notice.bytes.empty() ? fmt::format("clocl_reachable({}, 0, {}, {})", notice.object, notice.depth, access)
+                                : fmt::format("clocl_behind({}, {}, {})", notice.bytes, notice.depth, access);
+  }
+  return notice.bytes.empty() ? fmt::format("clocl_object({}, {})", notice.object, access)
+                              : fmt::format("clocl_lvalue({}, {})", notice.bytes, access);
+}
+
 }  // namespace
 
 std::string global_name(const clang::VarDecl& variable) {
@@ -303,8 +323,8 @@ Notices notices_for(const Subject& subject, const Roles& roles, const Region& re
 bool Notices::covers(const Notice& notice) const {
   if (writes_everything_ || (reads_everything_ && !notice.writes)) return true;
   return std::ranges::any_of(notices_, [&](const Notice& other) {
-    return other.object == notice.object && (other.bytes.empty() || other.bytes == notice.bytes) &&
-           (other.writes || !notice.writes);
+    return other.object == notice.object && other.depth == notice.depth &&
+           (other.bytes.empty() || other.bytes == notice.bytes) && (other.writes || !notice.writes);
   });
 }
 
@@ -358,9 +378,7 @@ std::vector<std::string> Notices::calls() const {
   std::vector<std::string> result;
   if (reads_everything_) result.push_back(fmt::format("clocl_everything({})", access_name(writes_everything_)));
   for (const Notice& notice : notices_) {
-    std::string call = notice.bytes.empty()
-                           ? fmt::format("clocl_object({}, {})", notice.object, access_name(notice.writes))
-                           : fmt::format("clocl_lvalue({}, {})", notice.bytes, access_name(notice.writes));
+    std::string call = call_for(notice);
     for (const std::string& guard : notice.guards | std::views::reverse) {
       call = fmt::format("clocl_if_readable({}, {})", guard, call);
     }

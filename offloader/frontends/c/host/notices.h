@@ -15,6 +15,7 @@ struct Notice {
   std::string object;               // a pointer into it
   std::string bytes;                // an lvalue, if only that is touched
   std::vector<std::string> guards;  // addresses that the two above read, and that may not be readable
+  int depth = 0;                    // if not 0, what is touched lies this many pointers away from there
   bool writes = false;
 
   auto operator<=>(const Notice&) const = default;

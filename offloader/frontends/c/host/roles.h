@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "offloader/frontends/c/host/call_graph.h"
-#include "offloader/frontends/c/host/source_text.h"
+#include "offloader/frontends/c/source_text.h"
 
 namespace clocl::frontends::c::host {
 

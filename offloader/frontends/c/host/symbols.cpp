@@ -5,6 +5,9 @@
 #include <clang/Frontend/ASTUnit.h>
 
 #include <algorithm>
+#include <set>
+
+#include "offloader/frontends/c/host/library.h"
 
 namespace clocl::frontends::c::host {
 namespace {
@@ -17,6 +20,18 @@ std::string linkage_name(const clang::VarDecl& variable) {
   llvm::raw_string_ostream stream(name);
   variable.getNameForDiagnostic(stream, variable.getASTContext().getPrintingPolicy(), true);
   return name;
+}
+
+bool leads_to_code(clang::QualType type, std::set<const clang::RecordDecl*>& seen) {
+  const clang::Type& element = *type->getBaseElementTypeUnsafe();
+  if (element.isFunctionType() || element.isMemberFunctionPointerType() || element.isVoidPointerType()) return true;
+  if (!element.getPointeeType().isNull()) return leads_to_code(element.getPointeeType(), seen);
+  const clang::RecordDecl* record = element.getAsRecordDecl();
+  if (record == nullptr || is_stream(type) || !seen.insert(record).second) return false;
+  if (record->getDefinition() == nullptr) return !is_system(*record);  // or else it is a library's handle
+  const auto* derived = dyn_cast<clang::CXXRecordDecl>(record);
+  return (derived != nullptr && derived->isDynamicClass()) ||
+         std::ranges::any_of(parts_of(*record), [&](clang::QualType part) { return leads_to_code(part, seen); });
 }
 
 }  // namespace
@@ -91,6 +106,11 @@ bool holds_addresses(clang::QualType type) {
   const clang::RecordDecl* record = type->getAsRecordDecl();
   if (record == nullptr) return is_address(type);
   return record->getDefinition() == nullptr || std::ranges::any_of(parts_of(*record), holds_addresses);
+}
+
+bool may_lead_to_code(clang::QualType type) {
+  std::set<const clang::RecordDecl*> seen;
+  return leads_to_code(type, seen);
 }
 
 llvm::StringRef standard_class_name(clang::QualType type) {

@@ -44,6 +44,8 @@ bool is_system(const clang::Decl& declaration);
 bool is_address(clang::QualType type);
 // Whether it is such a type, or an array or record with one inside.
 bool holds_addresses(clang::QualType type);
+// Whether a value of the type could be, hold or point to the address of a function.
+bool may_lead_to_code(clang::QualType type);
 // The name of the class in namespace std that `type` is, without template arguments; or empty.
 llvm::StringRef standard_class_name(clang::QualType type);
 // The types of a record's bases and fields.

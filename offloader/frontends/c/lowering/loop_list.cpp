@@ -124,7 +124,7 @@ class LoopFinder {
     const auto refuse = [&](const char* reason, const char* remedy) {
       throw Refusal{{source().origin(stmt), reason, remedy}};
     };
-    if (source().stretch_of(stmt).isInvalid())
+    if (!source().is_one_stretch(stmt))
       refuse("it is only part of a macro's text, where nothing can be inserted", "write the loop outside the macro");
     if (function.declaration.isConstexpr() && !clang::isLambdaCallOperator(&function.declaration)) {
       refuse("its function is `constexpr`, and so cannot start a kernel", "leave out `constexpr`");

@@ -88,13 +88,6 @@ std::string SourceMap::text_of(clang::SourceRange range) const {
   return text;
 }
 
-clang::CharSourceRange SourceMap::stretch_of(const clang::Stmt& stmt) const {
-  const clang::SourceManager& files = context_.getSourceManager();
-  if (files.isMacroArgExpansion(stmt.getBeginLoc())) return {};
-  return clang::Lexer::makeFileCharRange(clang::CharSourceRange::getTokenRange(stmt.getSourceRange()), files,
-                                         context_.getLangOpts());
-}
-
 uint64_t SourceMap::fingerprint(const clang::Stmt& stmt) const {
   const clang::SourceManager& files = context_.getSourceManager();
   const std::string text =

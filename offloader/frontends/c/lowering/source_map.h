@@ -6,21 +6,23 @@
 
 #include <unordered_map>
 
+#include "offloader/frontends/c/source_text.h"
 #include "offloader/frontends/frontend.h"
 
 namespace clocl::frontends::c::lowering {
 
 class SourceMap {
  public:
-  SourceMap(const clang::ASTContext& context, const SourceFile& source) : context_(context), source_(source) {}
+  SourceMap(const clang::ASTContext& context, const SourceFile& source)
+      : context_(context), source_(source), text_(context) {}
 
   // For a loop or a branch, the text is that of its header.
   const ir::Origin& origin(const clang::Stmt& stmt);
   int line_of(clang::SourceLocation location) const;
   bool is_users(clang::SourceLocation location) const;
   bool is_before(clang::SourceLocation first, clang::SourceLocation second) const;
-  // Invalid unless the statement is one stretch of a file, outside any macro's argument.
-  clang::CharSourceRange stretch_of(const clang::Stmt& stmt) const;
+  // Whether text can be inserted on both sides of the statement.
+  bool is_one_stretch(const clang::Stmt& stmt) const { return text_.statement(stmt).has_value(); }
   // Depends on the statement's tokens alone.
   uint64_t fingerprint(const clang::Stmt& stmt) const;
 
@@ -30,6 +32,7 @@ class SourceMap {
 
   const clang::ASTContext& context_;
   const SourceFile& source_;
+  UnitText text_;
   std::unordered_map<const clang::Stmt*, ir::Origin> origins_;
 };
 

@@ -75,6 +75,7 @@ void clocl_end(struct clocl_site* site, const union clocl_value* values);
 enum clocl_access { CLOCL_READ = 1, CLOCL_WRITE = 3 /* and perhaps read */ };
 void clocl_notice_object(const volatile void* pointer, int access);
 void clocl_notice_bytes(const volatile void* address, __SIZE_TYPE__ size, int access);
+void clocl_notice_reachable(const volatile void* address, __SIZE_TYPE__ size, int depth, int access);
 void clocl_notice_everything(int access);
 void clocl_wait(void);
 /* Not 0 if a pointer can be read at `address`. For notices that follow pointers, and only while clocl_resident. */
@@ -84,6 +85,9 @@ int clocl_readable(const volatile void* address);
 #define clocl_object(pointer, access) (clocl_resident ? clocl_notice_object(pointer, access) : (void)0)
 /* These bytes alone. The address need not be valid. */
 #define clocl_bytes(address, size, access) (clocl_resident ? clocl_notice_bytes(address, size, access) : (void)0)
+/* The objects that lie `depth` pointers away from these bytes, or from the whole object around them if `size` is 0. */
+#define clocl_reachable(address, size, depth, access) \
+  (clocl_resident ? clocl_notice_reachable(address, size, depth, access) : (void)0)
 #define clocl_everything(access) (clocl_resident ? clocl_notice_everything(access) : (void)0)
 /* Before a clock is read, so that the program's own timers stay true. */
 #define clocl_clock() (clocl_resident ? clocl_wait() : (void)0)

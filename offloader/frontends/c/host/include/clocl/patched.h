@@ -47,6 +47,8 @@ extern int clocl_openmp_level(void) __asm__("omp_get_level");
 
 /* A notice for the bytes of one lvalue. */
 #define clocl_lvalue(lvalue, access) clocl_bytes(clocl_address(lvalue), sizeof(lvalue), access)
+/* A notice for the objects that lie `depth` pointers away from one lvalue. */
+#define clocl_behind(lvalue, depth, access) clocl_reachable(clocl_address(lvalue), sizeof(lvalue), depth, access)
 /* A notice that reads a pointer which the code after it may not read, and which may therefore not be there. */
 #define clocl_if_readable(address, notice) (clocl_resident && clocl_readable(address) ? notice : (void)0)
 

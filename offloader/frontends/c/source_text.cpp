@@ -1,4 +1,4 @@
-#include "offloader/frontends/c/host/source_text.h"
+#include "offloader/frontends/c/source_text.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/StmtCXX.h>
@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace clocl::frontends::c::host {
+namespace clocl::frontends::c {
 namespace {
 
 // The innermost statement that ends where this one does.
@@ -224,4 +224,4 @@ std::vector<UnitText::File> UnitText::files() const {
   return found;
 }
 
-}  // namespace clocl::frontends::c::host
+}  // namespace clocl::frontends::c

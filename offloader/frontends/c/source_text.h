@@ -17,7 +17,7 @@ namespace clang {
 class ASTContext;
 }
 
-namespace clocl::frontends::c::host {
+namespace clocl::frontends::c {
 
 // Bytes of one file, whichever unit reads it.
 struct Span {
@@ -84,4 +84,4 @@ class UnitText {
   mutable std::map<clang::FileID, std::string> real_paths_;
 };
 
-}  // namespace clocl::frontends::c::host
+}  // namespace clocl::frontends::c
