@@ -21,7 +21,11 @@ const clang::Expr* sole_result(const clang::FunctionDecl& function) {
   const auto* body = dyn_cast<clang::CompoundStmt>(function.getBody());
   if (body == nullptr || body->body_empty()) return nullptr;
   const auto* exit = dyn_cast<clang::ReturnStmt>(body->body_back());
-  const auto is_empty = [](const clang::Stmt* statement) { return isa<clang::NullStmt>(statement); };
+  // The standard library's assertions are `do ... while (false)`.
+  const auto is_empty = [&](const clang::Stmt* statement) {
+    return isa<clang::NullStmt>(statement) ||
+           (is_system(function) && isa<clang::DoStmt>(statement) && statement->getBeginLoc().isMacroID());
+  };
   return exit != nullptr && std::all_of(body->body_begin(), body->body_end() - 1, is_empty) ? exit->getRetValue()
                                                                                             : nullptr;
 }
