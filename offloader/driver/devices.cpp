@@ -27,13 +27,11 @@ nlohmann::json list_devices(const std::string& query, const std::filesystem::pat
   if (exit.succeeded()) return nlohmann::json::parse(process::MappedFile(listing.output).bytes());
 
   std::string message = process::tail_of_file(listing.errors);
-  if (constexpr std::string_view kPrefix = "clocl-info: "; message.starts_with(kPrefix))
-    message.erase(0, kPrefix.size());
+  constexpr std::string_view kPrefix = "clocl-info: ";
+  if (const size_t prefix = message.find(kPrefix); prefix != std::string::npos) message.erase(prefix, kPrefix.size());
   if (exit.kind != process::Exit::Kind::Exited) message = "clocl-info " + exit.describe();
   if (exit.kind == process::Exit::Kind::Exited && exit.code == 2) throw UsageError("--devices: " + message);
-  throw frontends::InputError(fmt::format(
-      "no device to offload to: {}\nclocl-info lists the devices. For the CPU as a device, install pocl-opencl-icd.",
-      message));
+  throw frontends::InputError("no device to offload to: " + message);
 }
 
 // With the type in it, a query starts no driver of another type. It has no escapes, and matches substrings.

@@ -27,7 +27,7 @@ class Exploration : private search::Measurer {
     record.placements = std::max(space.size(), static_cast<double>(record.trials.size()));
     if (space.sites().empty()) return why_nothing_is_left();
 
-    session_.progress("searching {:.3g} placements of {}", space.size(),
+    session_.progress("searching {} of {}", report::placements_text(space.size()),
                       report::count_of(std::ssize(space.sites()), "hot nest"));
     const search::SearchResult result = search::evolve(space, seeds(), session_.options.search, *this);
     record.stop = std::array{"Every placement was tried.", "It ended when new generations brought no gain.",
@@ -143,8 +143,6 @@ class Exploration : private search::Measurer {
   }
 
   double original_cost() const { return session_.cost_of(search::median(session_.report.timing.original)); }
-
-  
 
   std::optional<double> cost(const search::Genome& genome, int generation) override {
     process::throw_if_interrupted();

@@ -11,6 +11,18 @@
 namespace clocl::driver {
 namespace {
 
+// A loop's file is named as its compiler saw it.
+void read_sources(const frontends::Project& project, report::Report& report) {
+  for (const report::Loop& loop : report.loops) {
+    for (const frontends::SourceFile& source : project.sources) {
+      if (report.sources.contains(loop.origin.file)) break;
+      if (const auto file = source.directory / loop.origin.file; std::filesystem::is_regular_file(file)) {
+        report.sources[loop.origin.file] = process::read_file(file);
+      }
+    }
+  }
+}
+
 report::Report begin_report(const Options& options, const Subject& subject) {
   report::Report report{
       .command = options.command,
@@ -20,6 +32,7 @@ report::Report begin_report(const Options& options, const Subject& subject) {
     report.loops.push_back(
         {loop.id, loop.origin, loop.last_line, loop.function, loop.parent, subject.verdicts()[index]});
   }
+  read_sources(options.project, report);
   return report;
 }
 
@@ -49,7 +62,7 @@ Delivery build_unmeasured(Session& session, const search::Plan& plan, const char
 
 Delivery decide(Session& session, const search::Plan& earlier) {
   if (session.options.mode == Options::Mode::Plan) {
-    return build_unmeasured(session, adapt_plan(session, earlier), "offloaded as the plan says");
+    return build_unmeasured(session, adapt_plan(session, earlier), "the version that the plan describes");
   }
   if (session.subject.nests().empty()) {
     return original_because(session, session.subject.verdicts().empty()
@@ -57,7 +70,8 @@ Delivery decide(Session& session, const search::Plan& earlier) {
                                          : "no loop can be offloaded; --explain says why");
   }
   if (session.options.mode == Options::Mode::Search) return find_fastest(session);
-  return build_unmeasured(session, plan_everything(session, session.devices[0], true), "every legal nest is offloaded");
+  return build_unmeasured(session, plan_everything(session, session.devices[0], true),
+                          "a version with every legal nest offloaded");
 }
 
 void record_decisions(const search::Plan& plan, report::Report& report) {
@@ -78,18 +92,6 @@ void record_decisions(const search::Plan& plan, report::Report& report) {
     } else if (loop.share) {
       loop.decision =
           "stays on the host: " + (loop.decision.empty() ? "the search found nothing faster" : loop.decision);
-    }
-  }
-}
-
-// A loop's file is named as its compiler saw it.
-void read_sources(const frontends::Project& project, report::Report& report) {
-  for (const report::Loop& loop : report.loops) {
-    for (const frontends::SourceFile& source : project.sources) {
-      if (report.sources.contains(loop.origin.file)) break;
-      if (const auto file = source.directory / loop.origin.file; std::filesystem::is_regular_file(file)) {
-        report.sources[loop.origin.file] = process::read_file(file);
-      }
     }
   }
 }
@@ -134,7 +136,6 @@ void offload(Options options) {
   const Subject subject(options.project, options.compiler);
   const std::vector<Device> devices = finding.get();
   report::Report report = begin_report(options, subject);
-  read_sources(options.project, report);
   Session session{options, clock, folder, subject, devices, report};
   deliver(session, decide(session, earlier));
 }

@@ -94,7 +94,8 @@ std::optional<search::Measurement> Trials::run_trial(const search::Plan& plan, c
   if (!rehearsal || rehearsal->status == Stopped || rehearsal->status == Failed) return rehearsal;
   for (const auto& [id, routine] : placed.routines) compiled_.insert(routine);
   const bool compiling_is_lost_in_it =
-      rehearsal->seconds > std::max(0.15 * session_.options.budget_seconds, 3 * compile_seconds);
+      rehearsal->seconds > std::max({0.15 * session_.options.budget_seconds, 3 * compile_seconds,
+                                     10 * statistics_of(*rehearsal).startup_seconds});
   if (rehearsal->status == Good && (compiling_is_lost_in_it || (plan.start_before_main && !placed.uses_cpu))) {
     return rehearsal;
   }

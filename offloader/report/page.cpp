@@ -49,11 +49,11 @@ Html search_section(const Report& report) {
              Html::prose(good ? report.timing.text(result.figure) : result.detail), trial.placement);
   }
   return section("search", "Search",
-                 Html("<p>{} out of {:.3g} placements, with seed {}. {}</p>{}<details><summary>Every trial</summary>"
+                 Html("<p>{} out of {}, with seed {}. {}</p>{}<details><summary>Every trial</summary>"
                       R"(<div class="wide"><table id="trials"><tr><th>Trial<th>Generation<th>Result<th>Placement{})"
                       "</table></div></details>",
-                      count_of(std::ssize(search.trials), "trial"), search.placements, search.seed, search.stop,
-                      convergence_chart(search, report.timing), rows));
+                      count_of(std::ssize(search.trials), "trial"), placements_text(search.placements), search.seed,
+                      search.stop, convergence_chart(search, report.timing), rows));
 }
 
 Html timeline_section(const Report& report) {
@@ -123,7 +123,7 @@ std::string to_html(const Report& report) {
       R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">)"
       "<title>{}: clocl-offload</title>",
       name);
-  Html body(R"(<header><h1>{}</h1>{}<p id="reason">{}</p>{}{}</header>)", name, headline(report),
+  Html body(R"(<header><h1>{}</h1>{}<p id="reason">This is {}.</p>{}{}</header>)", name, headline(report),
             Html::prose(report.reason), notes, nest_table(report));
   body.add("{}{}{}", speed_section(report.timing), search_section(report), timeline_section(report))
       .add("{}{}", section("checks", "What was checked", checks), section("source", "Source", source_listing(report)))

@@ -44,6 +44,10 @@ std::string bytes_text(double bytes) {
   return fmt::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, kUnits[unit]);
 }
 
+std::string placements_text(double count) {
+  return count < 1e7 ? count_of(static_cast<int64_t>(count), "placement") : fmt::format("{:.2g} placements", count);
+}
+
 std::string location_of(const ir::Origin& origin) { return fmt::format("{}:{}", origin.file, origin.line); }
 
 std::vector<std::string> merge_alike(const std::vector<std::string>& sentences) {
@@ -80,7 +84,7 @@ std::string checks_in_brief(const Report& report) {
     if (output.compared && same.size() < 5) same.push_back(output.name);
   }
   if (same.empty()) return "Nothing could be checked but the exit status: the program leaves no result that repeats.";
-  return fmt::format("Same as the original: {} and the exit status.{}", fmt::join(same, ", "),
+  return fmt::format("Same as the original: {}, and the exit status.{}", fmt::join(same, ", "),
                      same.size() == before_outputs ? " The program prints no result that could be compared." : "");
 }
 

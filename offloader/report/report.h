@@ -92,6 +92,8 @@ std::string count_of(int64_t count, std::string_view noun);
 std::string duration_text(double seconds);
 // "512 B", "1.5 MB"
 std::string bytes_text(double bytes);
+// "8280 placements", "3.1e+12 placements"
+std::string placements_text(double count);
 // "gemm.c:89"
 std::string location_of(const ir::Origin& origin);
 // Sentences that differ only in their first `name` become one, which ends in "(likewise `b`, `c`)".

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "offloader/check/fields.h"
 #include "offloader/report/report.h"
 #include "offloader/search/samples.h"
 
@@ -20,10 +21,38 @@ std::string on_one_line(std::string_view text) {
       line += ' ';
     }
   }
+  if (line.ends_with(' ')) line.pop_back();
   return line;
 }
 
-std::string explain_loop(const Loop& loop) {
+// Quotes the user's lines, with the words in question underlined.
+class Quoter {
+ public:
+  explicit Quoter(const std::map<std::string, std::string>& sources) {
+    for (const auto& [file, text] : sources) {
+      for (std::string_view rest = text; !rest.empty();) lines_[file].push_back(check::take_line(rest));
+    }
+  }
+
+  std::string quote(const ir::Origin& origin) const {
+    constexpr size_t kLongestLine = 200;
+    const std::string words = on_one_line(origin.text);
+    const auto file = lines_.find(origin.file);
+    const bool known = file != lines_.end() && origin.line <= std::ssize(file->second);
+    std::string line = known ? on_one_line(file->second[origin.line - 1]) : words;
+    if (line.size() > kLongestLine) line = words;
+    std::string text = fmt::format("{:6} | {}\n", origin.line, line);
+    if (const size_t column = line.find(words); column != std::string::npos && !words.empty() && words != line) {
+      text += fmt::format("       | {:{}}{:~<{}}\n", "", column, '^', words.size());
+    }
+    return text;
+  }
+
+ private:
+  std::map<std::string, std::vector<std::string_view>> lines_;
+};
+
+std::string explain_loop(const Loop& loop, const Quoter& quoter) {
   const compiler::Verdict& verdict = loop.verdict;
   const std::string obstacle = verdict.obstacle ? verdict.obstacle->reason : "";
   const bool stays = verdict.kind == compiler::Verdict::Kind::Host && !obstacle.empty();
@@ -42,7 +71,7 @@ std::string explain_loop(const Loop& loop) {
     if (where.line > 0 && where.file != loop.origin.file) {
       add("note", fmt::format("at {}: {}", location_of(where), where.text));
     } else if (where.line > 0 && where.line != loop.origin.line && !where.text.empty()) {
-      text += fmt::format("{:6} |   {}\n", where.line, on_one_line(where.text));
+      text += quoter.quote(where);
     }
     if (headline.find(obstacle) == std::string_view::npos) add("obstacle", obstacle);
     add("help", verdict.obstacle->remedy);
@@ -70,12 +99,13 @@ std::string timing_line(const Timing& timing) {
 std::string to_explanation(const Report& report) {
   std::string text;
   std::map<compiler::Verdict::Kind, int64_t> counts;
+  const Quoter quoter(report.sources);
   const Loop* previous = nullptr;
   for (const Loop& loop : report.loops) {
     if (previous == nullptr || previous->function != loop.function || previous->origin.file != loop.origin.file) {
       text += fmt::format("{}{}: In function `{}`:\n", previous ? "\n" : "", loop.origin.file, loop.function);
     }
-    text += explain_loop(loop);
+    text += explain_loop(loop, quoter);
     ++counts[loop.verdict.kind];
     previous = &loop;
   }

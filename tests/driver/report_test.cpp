@@ -14,11 +14,13 @@ TEST(Explanation, ReadsLikeACompilersDiagnostics) {
   const Report report{.loops = {{.id = "f_1",
                                  .origin = {"a.c", 11, "for (i = 1;\r\n\ti < n; i++)"},
                                  .function = "f",
-                                 .verdict = {.obstacle = obstacle}}}};
+                                 .verdict = {.obstacle = obstacle}}},
+                      .sources = {{"a.c", std::string(11, '\n') + "\ta[i] = a[i - 1];\r\n"}}};
   EXPECT_EQ(to_explanation(report), R"(a.c: In function `f`:
 a.c:11: host: `a[i]` is read in the next iteration [f_1]
     11 | for (i = 1; i < n; i++)
-    12 |   a[i - 1]
+    12 | a[i] = a[i - 1];
+       |        ^~~~~~~~
        = help: use two arrays
 
 1 loop: 1 host
