@@ -155,7 +155,7 @@ std::string Accumulators::finishing_kernel(const std::string& kernel, int64_t gr
   }
   return fmt::format(R"(
 kernel __attribute__((reqd_work_group_size({1}, 1, 1)))
-void {0}_finish(global ulong* state, global const {0}_partial* partials, long count) {{
+void finish_{0}(global ulong* state, global const {0}_partial* partials, long count) {{
   {0}_partial mine = partials[min((long)get_local_id(0), count - 1)];
   for (long next = get_local_id(0) + {1}; next < count; next += {1}) mine = {0}_merge(mine, partials[next]);
 {2}  if (get_local_id(0) == 0) {{

@@ -24,7 +24,7 @@ class Accumulators {
   std::string definitions(const std::string& kernel, Names& names) const;
   // The end of the kernel, which leaves the group's result in `partials`.
   std::string publish(const std::string& kernel, int64_t group_size, Names& names) const;
-  // KERNEL_finish(state, partials, count), to be run by one group.
+  // finish_KERNEL(state, partials, count), to be run by one group.
   std::string finishing_kernel(const std::string& kernel, int64_t group_size, Names& names) const;
 
  private:

@@ -49,9 +49,7 @@ class Jammer {
   };
 
   bool is_work_of_the_group(const Stmt& stmt) const {
-    const ArraySet stored = ir::stored_in({stmt});
-    return stmt.kind == Stmt::Kind::Barrier ||
-           (!stored.empty() && std::ranges::includes(space_.group_arrays, stored) && ir::assigned_in({stmt}).empty());
+    return stmt.kind == Stmt::Kind::Barrier || (stmt.kind == Stmt::Kind::For && space_.group_loops.contains(stmt.id));
   }
 
   // Exits need no check: they are inside blocks, which are never shared.

@@ -278,7 +278,7 @@ class KernelWriter : Dialect {
   void add_finishing_kernel(const Traversal& traversal) {
     result_.source += accumulators_.finishing_kernel(settings_.name, settings_.shape.group_size(), names_);
     const Argument count{.kind = Argument::Kind::Integer, .formula = launch_.groups[0]};
-    result_.steps.push_back({.kernel = settings_.name + "_finish",
+    result_.steps.push_back({.kernel = "finish_" + settings_.name,
                              .arguments = {{.kind = Argument::Kind::State}, partials_, count},
                              .groups = {resources_.formula(ir::binary(Op::Min, traversal.groups, ir::integer(1)))},
                              .group_size = {group_size()}});

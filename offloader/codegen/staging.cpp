@@ -116,22 +116,27 @@ class Stager {
     const bool along_loop = step && std::abs(ir::constant_of(*step).value_or(0)) == 1;
     const int64_t items = space_.shape.group_size();
     const Expr turn = space_.add("turn", Type::I64);
-    const Expr number = ir::cast(Type::U32, turn) * ir::integer(items, Type::U32) + space_.item;
+    space_.group_loops.insert(turn->id);
+    Body body;
+    const Expr number =
+        space_.compute(body, "number", ir::cast(Type::U32, turn) * ir::integer(items, Type::U32) + space_.item);
     const Expr run = ir::integer(along_loop ? depth : panel.width, Type::U32);
-    const Expr trip = ir::cast(Type::I64, ir::binary(along_loop ? Op::Rem : Op::Div, number, run));
-    const Expr place = ir::cast(Type::I64, ir::binary(along_loop ? Op::Div : Op::Rem, number, run));
-    const Expr index = ir::substitute(
-        panel.load->operands[0],
-        {{loop.id, chunk + trip}, {space_.kernel.axes[panel.axis].counter, starts_[panel.axis] + place}});
+    const Expr trip =
+        space_.compute(body, "row", ir::cast(Type::I64, ir::binary(along_loop ? Op::Rem : Op::Div, number, run)));
+    const Expr place =
+        space_.compute(body, "column", ir::cast(Type::I64, ir::binary(along_loop ? Op::Div : Op::Rem, number, run)));
+    const ir::Substitution counters = {{loop.id, chunk + trip},
+                                       {space_.kernel.axes[panel.axis].counter, starts_[panel.axis] + place}};
+    const Expr index = space_.compute(body, "index", ir::substitute(panel.load->operands[0], counters));
     const auto [first, last] = space_.resources.held_range(panel.load->id);
     const Expr held = ir::both(ir::binary(Op::Ge, index, first), ir::binary(Op::Le, index, last));
     const Expr value =
         ir::select(held, ir::with_operands(panel.load, {index}), ir::cast(panel.load->type, ir::integer(0)));
     const int64_t count = depth * panel.width;
     const Expr needed = count >= items ? ir::boolean(true) : ir::binary(Op::Lt, number, ir::integer(count, Type::U32));
+    ir::append(body, when(needed, {ir::store(panel.array, {trip * ir::integer(panel.pitch()) + place}, value)}));
     out.push_back(
-        ir::for_loop(turn->id, ir::integer(0), ir::integer(std::max<int64_t>(count / items, 1)), 1,
-                     when(needed, {ir::store(panel.array, {trip * ir::integer(panel.pitch()) + place}, value)})));
+        ir::for_loop(turn->id, ir::integer(0), ir::integer(std::max<int64_t>(count / items, 1)), 1, std::move(body)));
   }
 
   Workspace& space_;

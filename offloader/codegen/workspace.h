@@ -39,6 +39,7 @@ struct Workspace {
   Expr group;                // the work-group's number
   Expr item;                 // the work-item's number within it
   VariableSet accumulators;  // all of a work-item's iterations accumulate into these
+  VariableSet group_loops;   // by counter: the whole group runs these once, whatever its iterations
   ArraySet group_arrays;     // in local memory
 };
 

@@ -79,7 +79,7 @@ class ProgramJudge {
     Verdict& verdict = judgement.verdict;
     const int line = loops_[*kernel].origin.line;
     if (std::ranges::any_of(judgements_[*kernel].spread_loops, is_this)) {
-      verdict = {Verdict::Kind::Parallel, fmt::format("parallel, together with the loop on line {}", line),
+      verdict = {Verdict::Kind::Parallel, fmt::format("parallel; together with the loop on line {}", line),
                  std::nullopt, verdict.guards, verdict.candidate};
     } else {
       const bool could = verdict.kind == Verdict::Kind::Parallel;

@@ -10,8 +10,9 @@ OCLGRIND = {
     "CLOCL_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
     "CLOCL_OFFLOAD_ZERO_COPY": "0",
     "OCLGRIND_DATA_RACES": "1",
+    "OCLGRIND_MAX_WGSIZE": "8",  # its race detector is slow with large groups
 }
-SIZES = [(19, 37), (1, 1), (0, 3)]
+SIZES = [11, 35, 1, 1, 0, 3]  # none fills a tile
 
 CHOICES = {
     "cpu": {},
@@ -24,28 +25,25 @@ CHOICES = {
 }
 
 
-def offload_with(offload, tmp_path, knobs, env):
-    plan = json.loads((offload(SOURCE, "--offload-all", env=env).output / "plan.json").read_text())
-    for nest in plan["nests"].values():
-        nest["knobs"] = knobs
-    (tmp_path / "chosen.json").write_text(json.dumps(plan))
-    return offload(SOURCE, "--plan", tmp_path / "chosen.json", env=env)
+def check_all_nests(offload, command, tmp_path, knobs, env):
+    marked = [number for number, line in enumerate(SOURCE.read_text().split("\n"), 1) if "/* nest" in line]
+    loops = json.loads(command("clocl-offload", "--explain", "--json", SOURCE).stdout)["loops"]
+    ids = [loop["id"] for loop in loops if loop["line"] in marked]
+    assert len(ids) == len(marked)
+    nests = {id: {"device": {"query": "SELECT TOP 1"}, "knobs": knobs} for id in ids}
+    (tmp_path / "chosen.json").write_text(json.dumps({"version": 1, "small_runs_on_host": False, "nests": nests}))
 
-
-def check_all_nests(program, env):
-    for n, m in SIZES:
-        run = program.check(n, m, env=env)
-        assert run.stderr == ""
-        for marker in program.marked("nest") if (n, m) == SIZES[0] else []:
-            nest = run.nests.get(program.loop(marker)["id"], {})
-            assert nest.get("device_runs") == 1 and nest["launches"] > 0, (marker, program.loop(marker), nest)
+    run = offload(SOURCE, "--plan", tmp_path / "chosen.json", env=env).check(*SIZES, env=env)
+    assert run.stderr == ""
+    for id in ids:
+        assert run.nests[id].get("device_runs") == len(SIZES) // 2 and run.nests[id]["launches"], (id, run.nests[id])
 
 
 @pytest.mark.parametrize("name", CHOICES)
-def test_on_oclgrind(offload, tmp_path, name):
-    check_all_nests(offload_with(offload, tmp_path, CHOICES[name], OCLGRIND), OCLGRIND)
+def test_on_oclgrind(offload, command, tmp_path, name):
+    check_all_nests(offload, command, tmp_path, CHOICES[name], OCLGRIND)
 
 
 @pytest.mark.parametrize("name", ["cpu", "gpu, split"])
-def test_on_the_first_device(offload, tmp_path, name):
-    check_all_nests(offload_with(offload, tmp_path, CHOICES[name], {}), {})
+def test_on_the_first_device(offload, command, tmp_path, name):
+    check_all_nests(offload, command, tmp_path, CHOICES[name], {})

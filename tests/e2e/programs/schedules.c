@@ -1,5 +1,5 @@
 // One nest of each shape that the scheduler treats differently. All values are small integers, so that no order of
-// summation changes a result. The sizes come from the command line, and are meant not to fill any tile.
+// summation changes a result. The command line has pairs of sizes.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -117,9 +117,7 @@ static void pivots(double* a) {
       for (int j = 0; j < m; j++) a[j] = a[j] > 0 ? -1 : j % 3;
 }
 
-int main(int argc, char** argv) {
-  n = argc > 2 ? atoi(argv[1]) : 0;
-  m = argc > 2 ? atoi(argv[2]) : 0;
+static void run_all(void) {
   double *a = matrix(3), *b = matrix(11), *out[12];
 #pragma clocl skip
   for (int i = 0; i < 12; i++) out[i] = matrix(i + 1);
@@ -139,5 +137,13 @@ int main(int argc, char** argv) {
   for (int i = 0; i < 12; i++) show("out", out[i]);
   free(a);
   free(b);
+}
+
+int main(int argc, char** argv) {
+  for (int pair = 1; pair + 1 < argc; pair += 2) {
+    n = atoi(argv[pair]);
+    m = atoi(argv[pair + 1]);
+    run_all();
+  }
   return 0;
 }
