@@ -20,13 +20,18 @@ std::optional<Compilation> build_cached(Device& device, const Binary& cached, co
   return std::nullopt;
 }
 
-// Where a binary costs a compilation of every kernel, a library of kernels gets one only when it is built again.
+// A costly binary compiles every kernel once more. A library of kernels gets one only when it is built again, and a
+// process that generates programs by the hundred pays for only some in each run.
+bool binary_pays(const Device& device, size_t kernels, bool seen_before) {
+  constexpr size_t kFewKernels = 4, kMostPerProcess = 32;
+  static std::atomic<size_t> made = 0;
+  return !device.traits().costly_binaries || ((seen_before || kernels <= kFewKernels) && made++ < kMostPerProcess);
+}
+
 void store_in_cache(const CacheEntry& entry, const Device& device, Binary binary, devices::Program& program,
                     bool seen_before) {
-  constexpr size_t kFewKernels = 4;
   try {
-    const bool worthwhile = seen_before || !device.traits().costly_binaries || binary.signatures.size() <= kFewKernels;
-    if (worthwhile) binary.code = program.binary();
+    if (binary_pays(device, binary.signatures.size(), seen_before)) binary.code = program.binary();
     entry.store(std::move(binary));
   } catch (const std::exception& error) {
     note(fmt::format("not caching a binary: {}", error.what()));
