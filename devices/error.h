@@ -19,15 +19,17 @@ class Failure : public std::runtime_error {
 [[noreturn]] void throw_failure(cl_int status, fmt::string_view format, fmt::format_args values);
 
 template <class... Values>
-[[noreturn]] void fail(cl_int status, fmt::format_string<const Values&...> format, const Values&... values) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(cl_int status, fmt::format_string<const Values&...> format,
+                                                 Values... values) {
   throw_failure(status, format, fmt::make_format_args(values...));
 }
 
-// The reason is formatted only when the condition is false.
+// The reason costs nothing while the condition holds.
 template <class... Values>
-void require(bool condition, cl_int status, fmt::format_string<const Values&...> format, const Values&... values) {
-  if (!condition) [[unlikely]]
-    throw_failure(status, format, fmt::make_format_args(values...));
+[[gnu::always_inline]] inline void require(bool condition, cl_int status,
+                                           fmt::format_string<const std::decay_t<const Values>&...> format,
+                                           const Values&... values) {
+  if (!condition) fail(status, format, values...);
 }
 
 // The exception being handled, as a Failure.

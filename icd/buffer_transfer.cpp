@@ -53,7 +53,7 @@ bool rows_overlap(const Copy& copy) {
 }
 
 // Since OpenCL 2.1 a transfer may be empty; it then only has its place in the queue.
-Command transfer_command(cl_command_type type, devices::Operation operation, std::vector<Access> accesses) {
+Command transfer_command(cl_command_type type, devices::Operation operation, runtime::Accesses accesses) {
   if (accesses.front().range.size() == 0) return {type};
   return {type, operation, std::move(accesses)};
 }

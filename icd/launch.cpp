@@ -62,7 +62,7 @@ void enqueue_launch(cl_command_type type, cl_command_queue queue_handle, cl_kern
 
   Command command = kernel.launch(type, launch);
   for (const Access& access : command.accesses) check_usable(device, *access.memory);
-  if (empty) command = {type};
+  if (empty) return enqueue(queue, {type}, events);
   enqueue(queue, std::move(command), events);
 }
 

@@ -1,6 +1,5 @@
 #include "runtime/command.h"
 
-#include <memory_resource>
 #include <thread>
 
 #include "runtime/kernel.h"
@@ -10,34 +9,34 @@ namespace {
 
 using devices::Side;
 
-// The storages of a command, locked in address order.
+// The storages of a command, each once. A thread that waits for them takes them in address order.
 class HeldStorages {
  public:
-  explicit HeldStorages(const std::vector<Access>& accesses) {
-    storages_.reserve(accesses.size());
-    for (const Access& access : accesses) storages_.push_back(&access.memory->storage());
-    std::sort(storages_.begin(), storages_.end());
-    storages_.erase(std::unique(storages_.begin(), storages_.end()), storages_.end());
+  explicit HeldStorages(const Accesses& accesses) {
+    for (const Access& access : accesses) {
+      bool known = false;
+      for (const Storage* storage : storages_) known |= storage == &access.memory->storage();
+      if (!known) storages_.push_back(&access.memory->storage());
+    }
   }
   ~HeldStorages() { unlock(); }
 
-  bool lock(Patience patience) {
-    for (; locked_ < storages_.size(); ++locked_) {
-      if (storages_[locked_]->try_lock()) continue;
-      if (patience == Patience::kNone) return false;
-      storages_[locked_]->lock();
-    }
-    return true;
+  bool try_lock() {
+    while (locked_ < storages_.size() && all()[locked_]->try_lock()) ++locked_;
+    return locked_ == storages_.size();
+  }
+  void lock() {
+    unlock();
+    std::ranges::sort(storages_);
+    for (; locked_ < storages_.size(); ++locked_) all()[locked_]->lock();
   }
   void unlock() {
-    while (locked_ > 0) storages_[--locked_]->unlock();
+    while (locked_ > 0) all()[--locked_]->unlock();
   }
-  std::span<Storage* const> all() const { return storages_; }
+  std::span<Storage* const> all() const { return {storages_.begin(), storages_.end()}; }
 
  private:
-  std::array<Storage*, 16> room_;
-  std::pmr::monotonic_buffer_resource arena_{room_.data(), sizeof room_};
-  std::pmr::vector<Storage*> storages_{&arena_};
+  ShortList<Storage*, 16> storages_;
   size_t locked_ = 0;
 };
 
@@ -54,7 +53,10 @@ class Issuer {
   bool run() {
     const bool slow = command_.host_work || device_.backend().occupies_caller(command_.operation);
     if (slow && patience_ == Patience::kNone) return false;
-    if (!held_.lock(patience_)) return false;
+    if (!held_.try_lock()) {
+      if (patience_ == Patience::kNone) return false;
+      held_.lock();
+    }
     try {
       return attempt();
     } catch (const Failure& failure) {
@@ -108,16 +110,18 @@ class Issuer {
   }
 
   bool allocate() {
-    return std::all_of(command_.accesses.begin(), command_.accesses.end(), [this](const Access& access) {
-      return access.on_host || access.memory->storage().allocate(device_, held_.all());
-    });
+    for (const Access& access : command_.accesses) {
+      Storage& storage = access.memory->storage();
+      if (!access.on_host && !storage.allocated(device_) && !storage.allocate(device_, held_.all())) return false;
+    }
+    return true;
   }
 
   // Another thread may be waiting for the room that our storages take. Uneven pauses keep the two out of step.
   void step_aside() {
     held_.unlock();
     std::this_thread::sleep_for(std::chrono::microseconds(50 + now() % 500));
-    held_.lock(Patience::kAny);
+    held_.lock();
   }
 
   bool fetch() {
@@ -149,7 +153,7 @@ class Issuer {
   }
 
   Ticket submit() {
-    std::unique_lock<std::mutex> arguments_in_use;
+    std::unique_lock<LightMutex> arguments_in_use;
     if (auto* launch = std::get_if<devices::Launch>(&command_.operation)) {
       KernelInstance& instance = command_.kernel->on(device_);
       arguments_in_use = instance.bind(*command_.arguments, command_.accesses);

@@ -7,6 +7,7 @@
 
 #include "runtime/lane.h"
 #include "runtime/memory.h"
+#include "runtime/short_list.h"
 
 namespace clocl::runtime {
 
@@ -24,6 +25,8 @@ struct Access {
   bool writes() const { return mode == Mode::kUpdate || mode == Mode::kOverwrite; }
 };
 
+using Accesses = ShortList<Access, 8>;
+
 // A kernel's arguments, flat so that a launch copies them cheaply.
 struct Arguments {
   struct Slot {
@@ -38,7 +41,7 @@ struct Arguments {
 };
 
 struct Command {
-  Command(cl_command_type type, const devices::Operation& operation = {}, std::vector<Access> accesses = {})
+  Command(cl_command_type type, const devices::Operation& operation = {}, Accesses accesses = {})
       : type(type), operation(operation), accesses(std::move(accesses)) {}
   Command(cl_command_type type, const devices::Launch& launch, Kernel& kernel, const Arguments& arguments)
       : type(type), operation(launch), kernel(&kernel), arguments(&arguments) {}
@@ -50,7 +53,7 @@ struct Command {
   // Its allocations are filled in when it is issued: a source's from the first access, a target's from the last, and
   // a kernel's memory arguments from all of them in order.
   devices::Operation operation;
-  std::vector<Access> accesses;
+  Accesses accesses;
   Kernel* kernel = nullptr;
   const Arguments* arguments = nullptr;
   std::function<void()> host_work;  // Runs once everything before it has ended.

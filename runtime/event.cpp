@@ -1,5 +1,7 @@
 #include "runtime/event.h"
 
+#include <future>
+
 #include "runtime/queue.h"
 #include "runtime/workers.h"
 
@@ -31,8 +33,14 @@ cl_int Event::status() {
 }
 
 void Event::wait_until_issued() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return progress() != Progress::kHeld; });
+  struct Waiter final : Dependent {
+    void dependency_met() override { issued.set_value(); }
+    std::promise<void> issued;
+  };
+  if (progress() != Progress::kHeld) return;
+  const auto waiter = std::make_shared<Waiter>();
+  const std::future<void> issued = waiter->issued.get_future();
+  if (notify_when_issued(waiter)) issued.wait();
 }
 
 cl_int Event::wait() {
@@ -66,7 +74,7 @@ void Event::add_callback(cl_int status, Callback callback) {
 }
 
 // A held event asks for its watcher when it is issued.
-void Event::watch(std::unique_lock<std::mutex>& lock) {
+void Event::watch(std::unique_lock<LightMutex>& lock) {
   const bool issued = progress() == Progress::kIssued;
   lock.unlock();
   if (issued) queue_->lane().watch(ticket_);
@@ -90,7 +98,6 @@ bool Event::issue(Ticket ticket, Time submitted) {
   progress_.store(Progress::kIssued, std::memory_order_release);
   post_due_callbacks();
   for (const auto& dependent : std::exchange(after_issue_, {})) dependent->dependency_met();
-  changed_.notify_all();
   return !after_end_.empty() || !callbacks_.empty();
 }
 
@@ -104,7 +111,6 @@ bool Event::end(cl_int status, Interval run) {
   post_due_callbacks();
   for (const auto& dependent : std::exchange(after_issue_, {})) dependent->dependency_met();
   for (const auto& dependent : std::exchange(after_end_, {})) dependent->dependency_met();
-  changed_.notify_all();
   return true;
 }
 

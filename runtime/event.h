@@ -1,8 +1,6 @@
 // The state of a command, or a user event. The runtime owns this state; a driver's events only feed it.
 #pragma once
 
-#include <condition_variable>
-
 #include "runtime/context.h"
 #include "runtime/lane.h"
 #include "scheduler/dependency.h"
@@ -60,7 +58,7 @@ class Event : public Object<Event, _cl_event> {
   void abandoned();
 
  private:
-  void watch(std::unique_lock<std::mutex>& lock);
+  void watch(std::unique_lock<LightMutex>& lock);
   void post_due_callbacks();
 
   std::shared_ptr<Queue> queue_;
@@ -68,8 +66,7 @@ class Event : public Object<Event, _cl_event> {
   Context& context_;
   cl_command_type type_;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
+  LightMutex mutex_;
   std::atomic<scheduler::Progress> progress_ = scheduler::Progress::kHeld;
   cl_int status_;
   Ticket ticket_ = 0;

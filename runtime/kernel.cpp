@@ -173,7 +173,6 @@ Command Kernel::launch(cl_command_type type, const devices::Launch& range) {
   // A kernel can cast const away. With one device nothing is gained by trusting it.
   const bool trust_const = context().devices().size() > 1;
   Command command(type, range, *this, arguments_);
-  command.accesses.reserve(parameters_.size());
   for (size_t index = 0; index < parameters_.size(); ++index) {
     const SlotKind kind = arguments_.slots[index].kind;
     require(kind != SlotKind::kUnset, CL_INVALID_KERNEL_ARGS, "argument {} of {} has not been set", index,

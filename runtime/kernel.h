@@ -12,15 +12,18 @@ class KernelInstance {
 
   Device& device() const { return device_; }
   // Made at the first call.
-  devices::Kernel& backend();
+  devices::Kernel& backend() { return created_.load(std::memory_order_acquire) ? *backend_ : create_backend(); }
   // The arguments stay in place while the result is held. The storages of `accesses` are locked and allocated.
-  std::unique_lock<std::mutex> bind(const Arguments& arguments, const std::vector<Access>& accesses);
+  std::unique_lock<LightMutex> bind(const Arguments& arguments, const Accesses& accesses);
   // Throws if the driver refuses the value.
   void try_value(cl_uint index, size_t size, const void* value);
   // The answer can depend on the sizes of local arguments.
   Blob work_group_info(cl_kernel_work_group_info name, const Arguments& arguments);
   // Zeros unless the source has reqd_work_group_size.
-  const Triple& required_group();
+  const Triple& required_group() {
+    backend();
+    return required_group_;
+  }
 
  private:
   struct Bound {
@@ -29,6 +32,8 @@ class KernelInstance {
     std::string bytes;
   };
 
+  devices::Kernel& create_backend();
+
   Device& device_;
   std::shared_ptr<const Build> build_;
   const devices::Signature& signature_;
@@ -36,11 +41,11 @@ class KernelInstance {
   std::atomic<bool> created_ = false;
   std::unique_ptr<devices::Kernel> backend_;
   Triple required_group_{};
-  std::mutex mutex_;
+  LightMutex mutex_;
   std::vector<Bound> bound_;
 };
 
-// As in OpenCL, arguments are set and launches enqueued by one thread at a time.
+// As in OpenCL, no other call may overlap one that sets an argument.
 class Kernel : public Object<Kernel, _cl_kernel> {
  public:
   Kernel(Program& program, const std::string& name);

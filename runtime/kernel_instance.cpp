@@ -5,8 +5,7 @@ namespace clocl::runtime {
 KernelInstance::KernelInstance(Device& device, std::shared_ptr<const Build> build, const devices::Signature& signature)
     : device_(device), build_(std::move(build)), signature_(signature), bound_(signature.parameters.size()) {}
 
-devices::Kernel& KernelInstance::backend() {
-  if (created_.load(std::memory_order_acquire)) return *backend_;
+devices::Kernel& KernelInstance::create_backend() {
   const std::lock_guard lock(creation_mutex_);
   if (!created_) {
     backend_ = build_->backend->create_kernel(signature_.name);
@@ -14,11 +13,6 @@ devices::Kernel& KernelInstance::backend() {
     created_ = true;
   }
   return *backend_;
-}
-
-const Triple& KernelInstance::required_group() {
-  backend();
-  return required_group_;
 }
 
 void KernelInstance::try_value(cl_uint index, size_t size, const void* value) {
@@ -37,7 +31,7 @@ Blob KernelInstance::work_group_info(cl_kernel_work_group_info name, const Argum
   return backend().work_group_info(name);
 }
 
-std::unique_lock<std::mutex> KernelInstance::bind(const Arguments& arguments, const std::vector<Access>& accesses) {
+std::unique_lock<LightMutex> KernelInstance::bind(const Arguments& arguments, const Accesses& accesses) {
   using Kind = Arguments::Slot::Kind;
   devices::Kernel& kernel = backend();
   std::unique_lock lock(mutex_);

@@ -68,24 +68,20 @@ void Lane::flush() {
   if (!reached(submitted_.load(std::memory_order_acquire))) stream_->flush();
 }
 
-std::deque<Lane::Entry>::iterator Lane::first_entry_locked(Ticket from) {
-  return std::ranges::lower_bound(in_flight_, from, {}, &Entry::ticket);
-}
-
 void Lane::drop_unobserved(Ticket ticket) {
   constexpr long kLaneAndCaller = 2;
   std::shared_ptr<devices::Fence> dropped;  // Destroyed after the lock is released.
   const std::lock_guard lock(mutex_);
-  const auto entry = first_entry_locked(ticket);
-  if (entry == in_flight_.end() || entry->ticket != ticket) return;
-  if (entry->label.name != nullptr || entry->event.use_count() > kLaneAndCaller) return;
-  dropped = std::move(entry->fence);
-  in_flight_.erase(entry);
+  if (in_flight_.empty()) return;
+  Entry& latest = in_flight_.back();
+  if (latest.ticket != ticket || latest.label.name != nullptr || latest.event.use_count() > kLaneAndCaller) return;
+  dropped = std::move(latest.fence);
+  in_flight_.pop_back();
 }
 
 Lane::Checkpoint Lane::first_checkpoint(Ticket from) {
   const std::lock_guard lock(mutex_);
-  const auto entry = first_entry_locked(from);
+  const auto entry = std::ranges::lower_bound(in_flight_, from, {}, &Entry::ticket);
   return entry == in_flight_.end() ? Checkpoint{} : Checkpoint{entry->ticket, entry->fence};
 }
 

@@ -52,8 +52,8 @@ class Lane : public std::enable_shared_from_this<Lane> {
   // Drops `keepsake` on the callback thread once the ticket is reached.
   void hold_until(Ticket ticket, std::shared_ptr<void> keepsake);
 
-  // Stops tracking the ticket's event if only the caller still refers to it. Language bindings ask for an event with
-  // every command, and drop it at once.
+  // Stops tracking the latest event if it has this ticket and only the caller still refers to it. Language bindings ask
+  // for an event with every command, and drop it at once.
   void drop_unobserved(Ticket ticket);
 
   void trace_unfinished();
@@ -74,7 +74,6 @@ class Lane : public std::enable_shared_from_this<Lane> {
 
   devices::Stream& stream_locked();
   void track(Entry entry);
-  std::deque<Entry>::iterator first_entry_locked(Ticket from);
   Checkpoint first_checkpoint(Ticket from);
   void retire(Ticket ticket, cl_int status);
   void conclude(Entry& entry, cl_int status);
@@ -87,14 +86,14 @@ class Lane : public std::enable_shared_from_this<Lane> {
   bool timed_;
   unsigned number_;
 
-  std::mutex submit_mutex_;  // Keeps tickets in the stream's order. Taken before mutex_.
+  LightMutex submit_mutex_;  // Keeps tickets in the stream's order. Taken before mutex_.
   std::unique_ptr<devices::Stream> stream_;
   size_t fences_made_ = 0;
   std::atomic<Ticket> submitted_ = 0;  // Once it is above zero, stream_ exists.
   std::atomic<Ticket> reached_ = 0;
   std::atomic<bool> watch_everything_ = false;
 
-  std::mutex mutex_;
+  LightMutex mutex_;
   std::deque<Entry> in_flight_;
   std::multimap<Ticket, std::shared_ptr<void>> keepsakes_;
   Ticket watched_ = 0;

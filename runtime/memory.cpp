@@ -53,8 +53,7 @@ Memory::~Memory() {
   remains->storage->hold_until_idle(remains);
 }
 
-const Placed& Memory::on(Device& device) {
-  if (!parent_) return storage_->whole(device);
+const Placed& Memory::view_on(Device& device) {
   Placed& view = storage_->view(device, view_key_);
   if (view.allocation) return view;
   devices::Allocation& base = *parent_->on(device).allocation;

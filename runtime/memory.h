@@ -44,13 +44,15 @@ class Memory : public Object<Memory, _cl_mem> {
   std::byte* host() const { return storage_->host() + range_.begin; }
 
   // The device's own object for this one. The storage is locked and allocated there.
-  const Placed& on(Device& device);
+  const Placed& on(Device& device) { return parent_ ? view_on(device) : storage_->whole(device); }
 
   void add_mapping(void* pointer, Mapping mapping);
   std::optional<Mapping> take_mapping(void* pointer);
   cl_uint mapping_count() const;
 
  private:
+  const Placed& view_on(Device& device);
+
   std::shared_ptr<Context> context_;
   std::shared_ptr<Memory> parent_;
   Description description_;

@@ -9,6 +9,8 @@
 #include <mutex>
 #include <vector>
 
+#include "runtime/light_mutex.h"
+
 namespace clocl::runtime {
 
 // Set by the ICD layer before any object exists.
@@ -73,7 +75,7 @@ class Object : public Handle, public std::enable_shared_from_this<Derived> {
   void abandoned() {}
 
  private:
-  mutable std::mutex count_mutex_;
+  mutable LightMutex count_mutex_;
   cl_uint references_ = 0;
   std::shared_ptr<Derived> self_;
 };

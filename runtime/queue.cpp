@@ -16,12 +16,12 @@ class Queue::Held final : public Dependent, public std::enable_shared_from_this<
         command_(std::move(command)),
         request_(std::move(request)),
         event_(std::move(event)) {
-    command_.stop_borrowing();
+    command_->stop_borrowing();
   }
 
   // Takes its place behind the queue's held commands. The queue is locked.
   void join() {
-    for (Held* predecessor : queue_->held_predecessors(command_, request_)) {
+    for (Held* predecessor : queue_->held_predecessors(*command_, request_)) {
       ++unmet_;
       predecessor->followers_.push_back(shared_from_this());
     }
@@ -32,7 +32,7 @@ class Queue::Held final : public Dependent, public std::enable_shared_from_this<
     }
     number_ = ++queue_->commands_held_;
     queue_->held_.emplace_hint(queue_->held_.end(), number_, shared_from_this());
-    if (command_.type == CL_COMMAND_BARRIER) queue_->held_barrier_ = this;
+    if (command_->type == CL_COMMAND_BARRIER) queue_->held_barrier_ = this;
   }
 
   void start() { dependency_met(); }
@@ -70,12 +70,12 @@ class Queue::Held final : public Dependent, public std::enable_shared_from_this<
   // Returns a follower that is now free to run.
   std::shared_ptr<Held> run() {
     try {
-      const bool issued = queue_->try_issue(command_, request_, event_, Patience::kAny);
+      const bool issued = queue_->try_issue(*command_, request_, event_, Patience::kAny);
       require(issued, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event in its wait list failed");
     } catch (...) {
       failure_ = current_failure();
     }
-    command_ = {command_.type};
+    command_.reset();
     request_.waits.clear();
     if (failure_ && !request_.blocking) report(*failure_);
     if (failure_ && event_) event_->end(failure_->status);
@@ -110,7 +110,7 @@ class Queue::Held final : public Dependent, public std::enable_shared_from_this<
   }
 
   std::shared_ptr<Queue> queue_;
-  Command command_;
+  std::optional<Command> command_;  // Until it has been issued.
   Request request_;
   std::shared_ptr<Event> event_;
   uint64_t number_ = 0;
@@ -174,7 +174,8 @@ std::shared_ptr<Event> Queue::enqueue(Command&& command, Request&& request) {
   const bool blocking = request.blocking;
 
   std::unique_lock lock(mutex_);
-  if (held_predecessors(command, request).empty() && try_issue(command, request, event, Patience::kNone)) {
+  const bool first_in_line = held_.empty() || held_predecessors(command, request).empty();
+  if (first_in_line && try_issue(command, request, event, Patience::kNone)) {
     lock.unlock();
   } else {
     const auto held = std::make_shared<Held>(*this, std::move(command), std::move(request), event);

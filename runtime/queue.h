@@ -52,8 +52,8 @@ class Queue : public Object<Queue, _cl_command_queue> {
   cl_command_queue_properties flags_;
   std::vector<cl_queue_properties> properties_;
 
-  std::mutex mutex_;
-  std::condition_variable left_;
+  LightMutex mutex_;
+  std::condition_variable_any left_;
   uint64_t commands_held_ = 0;
   std::map<uint64_t, std::shared_ptr<Held>> held_;  // Numbered in the order of enqueueing.
   std::multiset<uint64_t> awaited_;                 // The numbers that calls of finish() wait for.

@@ -36,13 +36,6 @@ std::byte* Storage::host() {
   return host_ = static_cast<std::byte*>(own_memory_.get());
 }
 
-Storage::Replica* Storage::find_replica(const Device& device) {
-  for (const auto& replica : replicas_) {
-    if (replica->device == &device) return replica.get();
-  }
-  return nullptr;
-}
-
 bool Storage::allocate(Device& device, std::span<Storage* const> held) {
   if (allocated(device)) return true;
   const bool shared = location(device) == kHost;
@@ -135,32 +128,21 @@ void Storage::initialize(const void* contents, size_t size, Device* device) {
   directory_.record_write(kHost, {0, size_});
 }
 
-void Storage::record_use(Lane& lane, Ticket ticket, uint64_t tick) {
-  if (Replica* replica = find_replica(lane.device())) replica->last_use = tick;
-  for (Use& use : uses_) {
-    if (use.lane.get() != &lane) continue;
-    use.ticket = ticket;
-    return;
-  }
+void Storage::add_use(Lane& lane, Ticket ticket) {
   std::erase_if(uses_, [](const Use& use) { return !use.pending(); });
   uses_.push_back({lane.shared_from_this(), ticket});
 }
 
-void Storage::record_write(Lane& lane, Ticket ticket, Location location, Range range) {
+void Storage::add_write(Lane& lane, Ticket ticket, Range range) {
   constexpr size_t kMostTracked = 32;  // Beyond it ranges are merged, which can only make a transfer wait longer.
-  directory_.record_write(location, range);
-  const auto update = [&](auto matches) {
-    const auto write = std::find_if(writes_.begin(), writes_.end(),
-                                    [&](const Use& known) { return known.lane.get() == &lane && matches(known); });
-    if (write == writes_.end()) return false;
-    write->ticket = ticket;
-    write->range = write->range.hull(range);
-    return true;
-  };
-  if (update([&](const Use& known) { return known.range == range; })) return;
   std::erase_if(writes_, [](const Use& write) { return !write.pending(); });
-  if (writes_.size() >= kMostTracked && update([](const Use&) { return true; })) return;
-  writes_.push_back({lane.shared_from_this(), ticket, range});
+  const auto earlier = std::ranges::find(writes_, &lane, [](const Use& write) { return write.lane.get(); });
+  if (writes_.size() < kMostTracked || earlier == writes_.end()) {
+    writes_.push_back({lane.shared_from_this(), ticket, range});
+  } else {
+    earlier->ticket = ticket;
+    earlier->range = earlier->range.hull(range);
+  }
 }
 
 void Storage::hold_until_idle(const std::shared_ptr<void>& keepsake) {

@@ -65,8 +65,14 @@ class Storage : public std::enable_shared_from_this<Storage> {
   // Sets the first contents, on `device` if it is given.
   void initialize(const void* contents, size_t size, Device* device);
 
-  void record_use(Lane& lane, Ticket ticket, uint64_t tick);
-  void record_write(Lane& lane, Ticket ticket, Location location, Range range);
+  void record_use(Lane& lane, Ticket ticket, uint64_t tick) {
+    if (Replica* replica = find_replica(lane.device())) replica->last_use = tick;
+    if (!renew(uses_, lane, ticket, {})) add_use(lane, ticket);
+  }
+  void record_write(Lane& lane, Ticket ticket, Location location, Range range) {
+    directory_.record_write(location, range);
+    if (!renew(writes_, lane, ticket, range)) add_write(lane, ticket, range);
+  }
   // Keeps `keepsake` until the commands issued so far have ended.
   void hold_until_idle(const std::shared_ptr<void>& keepsake);
   // The contents no longer matter, and the user's memory must not be written.
@@ -89,7 +95,22 @@ class Storage : public std::enable_shared_from_this<Storage> {
     bool pending() const { return !lane->reached(ticket); }
   };
 
-  Replica* find_replica(const Device& device);
+  Replica* find_replica(const Device& device) {
+    for (const auto& replica : replicas_) {
+      if (replica->device == &device) return replica.get();
+    }
+    return nullptr;
+  }
+  static bool renew(std::vector<Use>& uses, const Lane& lane, Ticket ticket, Range range) {
+    for (Use& use : uses) {
+      if (use.lane.get() != &lane || use.range != range) continue;
+      use.ticket = ticket;
+      return true;
+    }
+    return false;
+  }
+  void add_use(Lane& lane, Ticket ticket);
+  void add_write(Lane& lane, Ticket ticket, Range range);
   void await_writes(Range range);
   void transfer(const scheduler::Transfer& transfer, std::byte* host_bytes);
   void carry_out(const std::vector<scheduler::Transfer>& plan);
@@ -102,7 +123,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   std::unique_ptr<void, void (*)(void*)> own_memory_{nullptr, std::free};
   std::byte* host_;
 
-  std::mutex mutex_;
+  LightMutex mutex_;
   scheduler::Directory directory_;
   std::vector<std::unique_ptr<Replica>> replicas_;
   std::vector<Use> uses_;    // The latest of each lane.

@@ -84,8 +84,7 @@ std::vector<Transfer> Directory::plan_eviction(Location location) const {
   return downloads;
 }
 
-void Directory::record_write(Location location, Range range) {
-  if (sole_holder_ == location) return;
+void Directory::make_sole_holder(Location location, Range range) {
   update(range, [&](Holders& holders) { holders.reset().set(location); });
   if (segments_.size() == 1) sole_holder_ = location;
 }

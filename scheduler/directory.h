@@ -39,7 +39,9 @@ class Directory {
   // The transfers that save what only `location` holds.
   std::vector<Transfer> plan_eviction(Location location) const;
 
-  void record_write(Location location, Range range);
+  void record_write(Location location, Range range) {
+    if (sole_holder_ != location) make_sole_holder(location, range);
+  }
   void record(const Transfer& transfer);
   void forget(Location location);
 
@@ -48,6 +50,7 @@ class Directory {
  private:
   using Holders = std::bitset<kMaxLocations>;
 
+  void make_sole_holder(Location location, Range range);
   bool lacks_nothing(Location location, Range range) const;
   template <class Visit>
   void each_part(Range range, Visit visit) const;

@@ -3,6 +3,7 @@
 
 #include <CL/cl_icd.h>
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -90,17 +91,31 @@ class Vendor {
       fail(status, "{} refused {} with {}", name_, call, status_name(status));
   }
 
-  void release(cl_mem object) const { attempt(CLOCL_SLOT(clReleaseMemObject), object); }
-  void release(cl_sampler object) const { attempt(CLOCL_SLOT(clReleaseSampler), object); }
-  void release(cl_program object) const { attempt(CLOCL_SLOT(clReleaseProgram), object); }
-  void release(cl_kernel object) const { attempt(CLOCL_SLOT(clReleaseKernel), object); }
-  void release(cl_event object) const { attempt(CLOCL_SLOT(clReleaseEvent), object); }
-  void release(cl_command_queue object) const { attempt(CLOCL_SLOT(clReleaseCommandQueue), object); }
+  void release(cl_mem object) const { release_with(CLOCL_SLOT(clReleaseMemObject), object); }
+  void release(cl_sampler object) const { release_with(CLOCL_SLOT(clReleaseSampler), object); }
+  void release(cl_program object) const { release_with(CLOCL_SLOT(clReleaseProgram), object); }
+  void release(cl_kernel object) const { release_with(CLOCL_SLOT(clReleaseKernel), object); }
+  void release(cl_event object) const { release_with(CLOCL_SLOT(clReleaseEvent), object); }
+  void release(cl_command_queue object) const { release_with(CLOCL_SLOT(clReleaseCommandQueue), object); }
+
+  // Call it once the driver has started. When the process exits, objects are no longer released: the driver takes
+  // itself apart while our threads and the program's global destructors still let go of them.
+  static void stop_releasing_at_exit();
 
  private:
+  template <class Function, class Handle>
+  void release_with(Slot<Function> slot, Handle object) const {
+    ++releases_under_way_;
+    if (!exiting_) attempt(slot, object);
+    --releases_under_way_;
+  }
+
   std::unique_lock<std::mutex> exclude_others() const {
     return thread_safe_ ? std::unique_lock<std::mutex>() : std::unique_lock(mutex_);
   }
+
+  static inline std::atomic<bool> exiting_ = false;
+  static inline std::atomic<int> releases_under_way_ = 0;
 
   cl_platform_id platform_;
   const cl_icd_dispatch* table_;

@@ -25,6 +25,7 @@ cl_context VendorDevice::context() {
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 reinterpret_cast<cl_context_properties>(vendor_->platform()), 0};
     context_ = vendor_->create(CLOCL_SLOT(clCreateContext), +properties, 1u, &id_, nullptr, nullptr);
+    Vendor::stop_releasing_at_exit();
   }
   return context_;
 }

@@ -192,6 +192,16 @@ TEST(Discovery, GlobalDestructorsMayUseThePlatform) {
       "read 42");
 }
 
+TEST(Discovery, GlobalDestructorsDoNotReachADriverThatHasGone) {
+  in_new_process({}, [] {
+    static std::optional<Buffer<cl_int>> global;
+    fake();
+    std::atexit([] { fake().gone = true; });
+    global.emplace(Context(kOneFake), Ints(4));
+    EXPECT_GT(fake().devices[0].allocated, 0);
+  });
+}
+
 TEST(Discovery, ExitDoesNotWaitForCommands) {
   in_new_process({{"CLOCL_TRACE", scratch() / "trace.json"}}, [] {
     static const Rig rig(kTwoFakes);

@@ -197,6 +197,7 @@ void add_memory_calls() {
                 new _cl_mem{{}, parent->context, parent->bytes + static_cast<const cl_buffer_region*>(region)->origin});
   };
   table.clReleaseMemObject = [](cl_mem memory) {
+    if (state.gone) std::abort();
     memory->context->counts().allocated -= memory->counted;
     if (memory->owned > 0) std::free(memory->bytes);
     return destroy(memory);

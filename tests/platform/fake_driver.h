@@ -19,7 +19,8 @@ struct FakeDriverState {
   static constexpr size_t kSmallMemory = 64 << 10;
 
   std::array<FakeDeviceState, 3> devices;
-  std::atomic<bool> stalled;                                  // While it is set, kernels do not end.
+  std::atomic<bool> gone;     // Once it is set, releasing memory ends the process, as after a driver's exit handlers.
+  std::atomic<bool> stalled;  // While it is set, kernels do not end.
   std::atomic<cl_int> kernel_status;                          // What kernels launched from now on end with.
   std::atomic<size_t> memory_elsewhere;                       // What other processes occupy of each device.
   std::atomic<cl_command_queue_properties> queue_properties;  // All that it was ever asked for.

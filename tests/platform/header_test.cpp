@@ -22,6 +22,25 @@ TEST(Header, PassesLocalMemoryAndStructures) {
   EXPECT_THAT(values.read(), ElementsAre(11, 10, 13, 12));
 }
 
+TEST(Header, PassesManyBuffers) {
+  const Context context(kPocl);
+  std::string parameters, total;
+  std::vector<Buffer<cl_int>> buffers;
+  for (int i = 0; i < 20; ++i) {
+    parameters += ", global int* b" + std::to_string(i);
+    total += " + *b" + std::to_string(i);
+    buffers.emplace_back(context, Ints{i});
+  }
+  const Kernel sum =
+      Program(context, "kernel void sum(global int* to" + parameters + ") { *to =" + total + "; }").kernel("sum");
+  const Event gate = user_event(context);
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    sum({context.devices()[0], {1}, {}, {gate}}, buffers[0], buffers[kIndex]...);
+  }(std::make_index_sequence<20>());
+  ASSERT_CL(clSetUserEventStatus(gate.get(), CL_COMPLETE));
+  EXPECT_THAT(buffers[0].read(), ElementsAre(190));
+}
+
 TEST(Header, APartOfAPartOutlivesItsBuffer) {
   const Context context(kOneFake);
   const auto part = Buffer(context, iota(128)).part(32, 64).part(32, 2);
