@@ -1,14 +1,30 @@
 #include "offloader/analysis/footprint.h"
 
 #include <fmt/format.h>
+#include <isl/set.h>
 
 namespace clocl::analysis {
 namespace {
 
+// Several remainders in one subscript give a set whose exact bounds take isl minutes to find.
+bool is_intricate(const isl::set& elements) {
+  constexpr int kMostDivisions = 2;
+  bool found = false;
+  elements.foreach_basic_set(
+      [&](const isl::basic_set& piece) { found |= isl_basic_set_dim(piece.get(), isl_dim_div) > kMostDivisions; });
+  return found;
+}
+
+// Whether the nest reaches exactly the elements that elements_of gives for the access.
+bool is_known(const Access& access) { return access.is_certain() && !is_intricate(access.elements.range()); }
+
 isl::set elements_of(const std::vector<const Access*>& accesses, const std::function<bool(const Access&)>& wanted) {
   isl::set elements = isl::set::empty(accesses[0]->elements.range().space());
   for (const Access* access : accesses) {
-    if (wanted(*access)) elements = elements.unite(access->elements.range()).coalesce();
+    if (!wanted(*access)) continue;
+    const isl::set reached = access->elements.range();
+    elements = elements.unite(is_intricate(reached) ? isl::manage(isl_set_remove_divs(reached.copy())) : reached);
+    elements = elements.coalesce();
   }
   return elements;
 }
@@ -63,10 +79,10 @@ Footprint measure_array(const ir::Array& array, const std::vector<const Access*>
   const bool ascending =
       std::ranges::all_of(array.strides, [](const Expr& stride) { return ir::constant_of(stride) > 0; });
   if (bounded && array.indirections == 0) {
-    const Coverage certain = coverage_of(elements_of(accesses, &Access::is_certain), touched);
+    const Coverage certain = coverage_of(elements_of(accesses, is_known), touched);
     footprint.exact = certain.all || (certain.corners && ascending);
     const isl::set filled =
-        elements_of(accesses, [](const Access& access) { return access.write && access.is_certain(); });
+        elements_of(accesses, [](const Access& access) { return access.write && is_known(access); });
     if (certain.all && array.record < 0 && touched.is_subset(filled) && writes_come_first(accesses, 0)) {
       footprint.overwritten = has_no_gaps(box, *footprint.touched);
     }
@@ -78,6 +94,35 @@ Footprint measure_array(const ir::Array& array, const std::vector<const Access*>
       result.requirements.push_back({apart, fmt::format("the rows of `{}` run into each other", array.name)});
   }
   return footprint;
+}
+
+// As in `add(y, y, x)`. If the only statement that writes an array writes each element once, it may read that very
+// element through another name: in any schedule, nothing else looks at it under that name.
+ArraySet read_only_in_place(ArrayId id, const Model& model) {
+  std::vector<const Access*> writes = model.accesses_of(id);
+  std::erase_if(writes, [](const Access* access) { return !access->write; });
+  const ir::Array& array = model.nest.arrays[id];
+  if (writes.size() != 1 || !writes[0]->affine || array.record >= 0) return {};
+  const Access& write = *writes[0];
+  const auto are_equal = [](const std::vector<Expr>& left, const std::vector<Expr>& right) {
+    return std::ranges::equal(left, right, [](const Expr& a, const Expr& b) { return ir::equal(a, b); });
+  };
+  const auto is_in_place = [&](const Access* read) {
+    return !read->write && read->position.path.back() == write.position.path.back() &&
+           are_equal(read->indices, write.indices);
+  };
+  ArraySet found;
+  for (const ArrayId candidate : ir::loaded_in({*write.position.path.back()})) {
+    const ir::Array& other = model.nest.arrays[candidate];
+    if (other.storage == ir::Array::Storage::Host && other.element == array.element && other.record < 0 &&
+        other.indirections == array.indirections && are_equal(other.strides, array.strides) &&
+        std::ranges::all_of(model.accesses_of(candidate), is_in_place)) {
+      found.insert(candidate);
+    }
+  }
+  const bool repeats =
+      std::ranges::any_of(write.position.path, [](const Stmt* around) { return around->kind == Stmt::Kind::While; });
+  return found.empty() || repeats || !write.elements.is_injective() ? ArraySet{} : found;
 }
 
 }  // namespace
@@ -94,6 +139,7 @@ Footprints measure_footprints(const Model& model) {
                                                      .overwritten = ir::boolean(false),
                                                      .rows = std::vector(array.indirections, nothing)}
                                          : measure_array(array, accesses, model, result);
+    result.arrays[id].may_be = read_only_in_place(id, model);
   }
   return result;
 }

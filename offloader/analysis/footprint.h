@@ -13,6 +13,7 @@ struct Footprint {
   std::optional<Range> written;
   Expr overwritten;
   std::vector<Range> rows;
+  ArraySet may_be;
 };
 
 struct Footprints {

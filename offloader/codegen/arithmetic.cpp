@@ -41,9 +41,13 @@ void flatten_indices(const Nest& nest, Body& body) {
   });
 }
 
+Type increment_type(Type element) {
+  return ir::is_float(element) ? element : ir::size_of(element) == 8 ? Type::U64 : Type::U32;
+}
+
 void keep_only_increments(const Nest& nest, ArrayId array, Body& body) {
   const Type element = nest.arrays[array].element;
-  const Type type = ir::is_float(element) ? element : ir::size_of(element) == 8 ? Type::U64 : Type::U32;
+  const Type type = increment_type(element);
   ir::edit_statements(body, [&](Stmt& stmt) {
     if (stmt.kind != Stmt::Kind::Store || stmt.id != array) return;
     const analysis::Fold fold = analysis::match_fold(stmt.value, ir::load(array, element, stmt.indices)).value();

@@ -14,4 +14,7 @@ void flatten_indices(const Nest& nest, Body& body);
 // `a[x] = a[x] + e` becomes a store of `e` alone, for an array that is only added to.
 void keep_only_increments(const Nest& nest, ArrayId array, Body& body);
 
+// The type in which those increments are computed.
+Type increment_type(Type element);
+
 }  // namespace clocl::codegen

@@ -7,6 +7,7 @@
 #include "offloader/codegen/arithmetic.h"
 #include "offloader/codegen/printer.h"
 #include "offloader/codegen/speculation.h"
+#include "offloader/codegen/subtotals.h"
 #include "offloader/codegen/team.h"
 #include "offloader/codegen/traversal.h"
 
@@ -54,6 +55,7 @@ class KernelWriter : Dialect {
     launch_ = {
         .kernel = settings_.name, .groups = {resources_.formula(traversal.groups)}, .group_size = {group_size()}};
     Body body = traversal.body;
+    subtotals_ = keep_subtotals(space_, body);
     if (settings_.speculative) body = {ir::branch(ir::unary(Op::Not, ir::value_of(nest_, faulted_)), std::move(body))};
 
     pass_arrays(body);
@@ -207,7 +209,8 @@ class KernelWriter : Dialect {
       if (sharing_of(id) >= Sharing::Copied) pass_copies(id, type);
       if (space_.group_arrays.contains(id)) {
         prologue_ += fmt::format("  local {} {}[{}];\n", stored_type_name(array.element), name, array.size);
-      } else if (is_flags || sharing_of(id) == Sharing::Private || sharing_of(id) == Sharing::CheckedPrivate) {
+      } else if (is_flags || subtotals_.contains(id) || sharing_of(id) == Sharing::Private ||
+                 sharing_of(id) == Sharing::CheckedPrivate) {
         prologue_ += fmt::format("  {} {}[{}];\n", type, name, array.size);
       } else if (array.storage == ir::Array::Storage::Local) {
         if (sharing_of(id) == Sharing::Copied) continue;
@@ -329,6 +332,7 @@ class KernelWriter : Dialect {
   std::map<ArrayId, std::pair<std::string, std::string>> ranges_;
 
   std::map<ArrayId, VariableId> is_last_;
+  ArraySet subtotals_;
   Expr most_groups_;
 
   VariableSet declared_;

@@ -53,6 +53,7 @@ class RoutineWriter {
       return;
     }
     if (footprint.touched) use.touched = span_of(*footprint.touched);
+    for (const ArrayId other : footprint.may_be) use.may_be.push_back(resources_.address_number(other));
     use.exact = footprint.exact;
     use.writes = footprint.writes;
     use.overwritten = resources_.formula(footprint.overwritten);

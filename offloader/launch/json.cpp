@@ -65,6 +65,7 @@ void each_field(Is<ArrayUse> auto& s, auto field) {
   field("writes", s.writes);
   field("written", s.written);
   field("overwritten", s.overwritten);
+  field("may_be", s.may_be);
   field("rows", s.rows);
   field("row_stride_slots", s.row_stride_slots);
   field("first_slot", s.first_slot);

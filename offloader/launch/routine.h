@@ -44,6 +44,7 @@ struct ArrayUse {
   std::optional<Span> written;  // within `touched`; absent: anywhere in it
   // If not 0: every element of `touched` is written and none is read first, so it need not be uploaded.
   Formula overwritten;
+  std::vector<int> may_be;  // arrays that are only read, and that may have the very same address as this one
 
   // One span of indices per level of pointer tables (a `double**` has one). The spans above then apply to each row.
   // Kernels see the rows equally spaced: the library puts each level's spacing, in elements, into `row_stride_slots`.

@@ -235,6 +235,11 @@ Refusal Survey::find_overlap() {
     const int record = routine_.arrays[writer].record;
     for (size_t other = 0; other < footprints_.size(); ++other) {
       if (other == writer || !footprints_[writer].written.overlaps(footprints_[other].touched)) continue;
+      if (footprints_[writer].address == footprints_[other].address &&
+          std::ranges::count(routine_.arrays[writer].may_be, static_cast<int>(other)) > 0) {
+        footprints_[writer].overwritten = false;
+        continue;
+      }
       if (record >= 0 && record == routine_.arrays[other].record) continue;
       if (may_meet(footprints_[writer], footprints_[other]) &&
           writes_into(footprints_[writer].rows_by_address(), footprints_[other].rows_by_address())) {
