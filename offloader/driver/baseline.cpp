@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <future>
 
+#include "offloader/driver/hot_spots.h"
+
 namespace clocl::driver {
 namespace {
 
@@ -80,7 +82,7 @@ Baseline measure_baseline(Session& session, const Runner& runner, std::vector<Er
   const RunRequest plain{.executable = session.builder.original(), .limit_seconds = options.timeout_seconds};
   std::optional<Run> second;
   const auto run_skewed = [&](std::stop_token stop, double limit) {
-    second = runner.run({plain.executable, RunRequest::Purpose::SkewClocks, nullptr, limit, std::move(stop)});
+    second = runner.run({plain.executable, RunRequest::Purpose::Survey, nullptr, limit, std::move(stop)});
   };
   errands.insert(errands.begin(), [&](std::stop_token stop) { run_skewed(std::move(stop), process::kNoLimit); });
 
@@ -106,6 +108,7 @@ Baseline measure_baseline(Session& session, const Runner& runner, std::vector<Er
                     first.results.exit.describe(), second->last_words()));
   }
 
+  report_hot_spots(session, second->samples);
   check::Checker checker(first.results, second->results, std::filesystem::current_path());
   Baseline baseline{std::move(first), std::move(checker)};
   if (!options.metric.empty()) find_metric(options, baseline);

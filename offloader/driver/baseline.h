@@ -23,7 +23,7 @@ struct Baseline {
 // A run that is not timed, and can be done later if it is not done now.
 using Errand = std::function<void(std::stop_token)>;
 
-// Runs the original twice, the second time with skewed clocks, and puts its figure and coverage into the report.
+// Runs the original twice, the second time with skewed clocks, and reports its figure, coverage and hot spots.
 // If it takes long and the machine has cores and memory to spare, the second run and as many errands as there are cores
 // for go on beside the first. Throws InputError if the original crashes, hangs or lacks the metric.
 Baseline measure_baseline(Session& session, const Runner& runner, std::vector<Errand> errands);

@@ -64,12 +64,8 @@ Delivery decide(Session& session, const search::Plan& earlier) {
   if (session.options.mode == Options::Mode::Plan) {
     return build_unmeasured(session, adapt_plan(session, earlier), "the version that the plan describes");
   }
-  if (session.subject.nests().empty()) {
-    return original_because(session, session.subject.verdicts().empty()
-                                         ? "it has no loop"
-                                         : "no loop can be offloaded; --explain says why");
-  }
   if (session.options.mode == Options::Mode::Search) return find_fastest(session);
+  if (session.subject.nests().empty()) return original_because(session, kNoCandidate);
   return build_unmeasured(session, plan_everything(session, session.devices[0], true),
                           "a version with every legal nest offloaded");
 }
@@ -89,7 +85,7 @@ void record_decisions(const search::Plan& plan, report::Report& report) {
       if (placed_around[index]) loop.decision += " when a guard of the loop around it fails";
     } else if (placed_around[index]) {
       loop.decision.clear();
-    } else if (loop.share) {
+    } else if (loop.verdict.candidate && (loop.statistics.host_runs > 0 || !loop.decision.empty())) {
       loop.decision =
           "stays on the host: " + (loop.decision.empty() ? "the search found nothing faster" : loop.decision);
     }

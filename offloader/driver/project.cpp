@@ -135,6 +135,9 @@ void add_defaults(const ProjectRequest& request, frontends::Project& project) {
   for (SourceFile& source : project.sources) {
     const bool optimised = std::ranges::any_of(source.flags, [](const auto& flag) { return flag.starts_with("-O"); });
     if (!optimised && request.database.empty()) source.flags.insert(source.flags.begin(), "-O3");
+    // Line tables tell which loop a sample of the stack is in. They do not change the code.
+    if (std::ranges::none_of(source.flags, [](const auto& flag) { return flag.starts_with("-g"); }))
+      source.flags.emplace_back("-g1");
     for (const std::string& flag : source.flags) {
       if (flag == "-pthread" || flag == "-fopenmp" || flag.starts_with("-fopenmp=")) shared.insert(flag);
     }

@@ -1,6 +1,7 @@
 #include "offloader/driver/runner.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <sstream>
@@ -137,7 +138,10 @@ process::Invocation Runner::invocation_for(const RunRequest& request, const std:
                       {"LD_LIBRARY_PATH", prepended(client::install_prefix() / "lib", "LD_LIBRARY_PATH")},
                       {CLOCL_SANDBOX_FOLDER, place / kSandboxFolder},
                       {CLOCL_SANDBOX_SHARED, caches_ + direct.string()},
-                      {CLOCL_SANDBOX_SKEW, when(request.purpose == SkewClocks, "1")},
+                      {CLOCL_SANDBOX_DRIVER, std::to_string(getpid())},
+                      {CLOCL_SANDBOX_SKEW, when(request.purpose == Survey, "1")},
+                      {CLOCL_SANDBOX_SAMPLED, when(request.purpose == Survey, request.executable)},
+                      {CLOCL_SANDBOX_SAMPLES, direct / "samples"},
                       {launch::kPlacementVariable, when(request.placed != nullptr, direct / "placement.json")},
                       {launch::kStatisticsVariable, direct / "statistics"},
                       {launch::kProfileVariable, when(request.purpose == Profile, "1")},
@@ -181,6 +185,7 @@ Run Runner::run(const RunRequest& request) const {
   collect_files(place / kSandboxFolder, run.results);
   run.statistics = read_statistics(direct / "statistics");
   run.trace = direct / "trace.json";
+  run.samples = direct / "samples";
   return run;
 }
 

@@ -13,7 +13,8 @@
 namespace clocl::driver {
 
 struct RunRequest {
-  enum class Purpose { Measure, SkewClocks, Profile, Check, Trace };
+  // A survey has skewed clocks and its stack sampled.
+  enum class Purpose { Measure, Survey, Profile, Check, Trace };
   std::filesystem::path executable;
   Purpose purpose = Purpose::Measure;
   const Placed* placed = nullptr;  // in place of the program's own placement
@@ -26,7 +27,8 @@ struct Run {
   std::unique_ptr<process::ScratchFolder> folder;
   check::Results results;
   std::optional<launch::Statistics> statistics;  // of all its processes together
-  std::filesystem::path trace;
+  std::filesystem::path trace;                   // these two exist only if the run wrote them
+  std::filesystem::path samples;
 
   double seconds() const { return results.exit.seconds; }
   bool exited() const { return results.exit.kind == process::Exit::Kind::Exited; }

@@ -57,7 +57,7 @@ void report_profile(Session& session, Profile& profile) {
   for (const size_t nest : session.subject.nests()) {
     report::Loop& loop = session.report.loops[nest];
     loop.statistics = profile.nests[loop.id];
-    loop.share = std::min(1.0, loop.statistics.host_seconds / profile.seconds);
+    if (!loop.share) loop.share = std::min(1.0, loop.statistics.host_seconds / profile.seconds);
   }
 }
 
@@ -76,11 +76,17 @@ void review_exit_status(Session& session, const Baseline& baseline, const Profil
 
 Delivery find_fastest(Session& session) {
   session.report.search = {.seed = session.options.search.seed, .budget_seconds = session.options.budget_seconds};
+  const Runner runner(session.options, session.folder);
+  if (session.subject.nests().empty()) {
+    session.progress("no loop can be offloaded; looking for where the time goes");
+    const Baseline baseline = measure_baseline(session, runner, {});
+    review_exit_status(session, baseline, {});
+    return original_because(session, kNoCandidate);
+  }
   session.progress("building the original, and a version with {}",
                    report::count_of(std::ssize(session.subject.nests()), "candidate nest"));
   session.builder.original();
   const std::filesystem::path executable = session.builder.patched(session.patch_for_trials());
-  const Runner runner(session.options, session.folder);
 
   // The profile and the first check take as long as the original each. Kernels on a CPU would disturb its timing.
   using enum RunRequest::Purpose;

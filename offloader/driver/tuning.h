@@ -5,7 +5,9 @@
 
 namespace clocl::driver {
 
-// Fills the report's timing, search and checks. The subject has at least one nest.
+constexpr const char* kNoCandidate = "no loop can be offloaded; --explain says why";
+
+// Fills the report's timing, search and checks.
 Delivery find_fastest(Session& session);
 
 }  // namespace clocl::driver

@@ -81,7 +81,8 @@ Html file_listing(const std::string& name, std::string_view text, const std::vec
 Html nest_table(const Report& report) {
   std::vector<const Loop*> nests;
   for (const Loop& loop : report.loops) {
-    const bool inner = loop.parent && report.loops[*loop.parent].verdict.candidate;
+    const bool inner = loop.parent && (report.loops[*loop.parent].verdict.candidate ||
+                                       loop.verdict.kind == compiler::Verdict::Kind::InKernel);
     const bool covered = loop.parent && report.loops[*loop.parent].placed;
     if (loop.placed ? !covered : !inner && loop.share.value_or(0) >= kHotShare) nests.push_back(&loop);
   }
@@ -92,9 +93,11 @@ Html nest_table(const Report& report) {
   for (const Loop* loop : nests) {
     rows.add(R"(<tr><td><a href="#loop-{}">{}:{}</a><td><code>{}</code><td>{}<td>{}<td>{})", loop->id,
              std::filesystem::path(loop->origin.file).filename().string(), loop->origin.line, loop->function,
-             verdict_badge(*loop), share_bar(*loop), Html::prose(loop->decision));
+             verdict_badge(*loop), share_bar(*loop),
+             Html::prose(loop->decision.empty() && loop->verdict.obstacle ? loop->verdict.obstacle->reason
+                                                                          : loop->decision));
   }
-  return Html(R"(<div class="wide"><table id="nests"><tr><th>Nest<th>Function<th>Verdict<th>Share of time<th>Decision)"
+  return Html(R"(<div class="wide"><table id="nests"><tr><th>Loop<th>Function<th>Verdict<th>Share of time<th>Decision)"
               "{}</table></div>",
               rows);
 }

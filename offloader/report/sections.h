@@ -12,7 +12,7 @@ Html samples_chart(const Timing& timing);
 Html convergence_chart(const Search& search, const Timing& timing);
 Html timeline_chart(const Timeline& timeline);
 
-// The candidates that matter most, each linked to its place in the listing.
+// The loops that matter most, each linked to its place in the listing.
 Html nest_table(const Report& report);
 // Each file that has loops, with a verdict under every loop's header.
 Html source_listing(const Report& report);

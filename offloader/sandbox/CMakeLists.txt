@@ -1,5 +1,5 @@
 # Preloaded into users' programs, so it is plain C, and takes none of our sanitizers with it.
-add_library(clocl_sandbox MODULE clocks.c file_calls.c overlay.c)
+add_library(clocl_sandbox MODULE clocks.c file_calls.c lifetime.c overlay.c sampler.c)
 set_target_properties(clocl_sandbox PROPERTIES OUTPUT_NAME clocl-sandbox C_VISIBILITY_PRESET hidden)
 target_compile_definitions(clocl_sandbox PRIVATE _GNU_SOURCE)
 target_compile_options(clocl_sandbox PRIVATE -U_FORTIFY_SOURCE -fno-sanitize=all -fno-delete-null-pointer-checks

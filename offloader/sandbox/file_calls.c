@@ -130,6 +130,16 @@ EXPORT int execvp(const char* path, char* const argv[]) {
   return REAL(execvp)(strchr(path, '/') ? overlay_path(AT_FDCWD, path, LOOK, true, buffer) : path, argv);
 }
 
+EXPORT char* realpath(const char* path, char* result) {
+  char name[PATH_MAX], buffer[PATH_MAX];
+  if (!overlay_name_of_copy(path, name) && !REAL(realpath)(overlay_path(AT_FDCWD, path, LOOK, true, buffer), name))
+    return NULL;
+  return result ? strcpy(result, name) : strdup(name);
+}
+EXPORT char* __realpath_chk(const char* path, char* result, size_t size) {
+  return size < PATH_MAX ? NULL : realpath(path, result);
+}
+
 EXPORT char* mkdtemp(char* template) { return fill_template(template, 0) || mkdir(template, 0700) ? NULL : template; }
 
 EXPORT int linkat(int from_directory, const char* from, int to_directory, const char* to, int flags) {

@@ -196,6 +196,12 @@ const char* overlay_path(int directory, const char* path, enum intent intent, bo
   return path;
 }
 
+bool overlay_name_of_copy(const char* path, char name[PATH_MAX]) {
+  char copy[PATH_MAX];
+  read_settings();
+  return resolve(AT_FDCWD, path, true, name) && current(name, copy) == copy && mode_of(copy) != 0;
+}
+
 /* Whether the original folder holds anything that has not been removed. */
 static bool has_originals(const char* name) {
   DIR* folder = REAL(opendir)(name);

@@ -15,6 +15,9 @@ enum intent {
  * whether a symbolic link in the last place is followed. Leaves errno alone. */
 const char* overlay_path(int directory, const char* path, enum intent intent, bool follow, char buffer[PATH_MAX]);
 
+/* The canonical name of `path` if that leads to a file which exists only among the copies. */
+bool overlay_name_of_copy(const char* path, char name[PATH_MAX]);
+
 /* As unlinkat and renameat2. A folder that existed before the run cannot be renamed: EXDEV, as in overlayfs. */
 int overlay_remove(int directory, const char* path, int flags);
 int overlay_rename(int from_directory, const char* from, int to_directory, const char* to, unsigned flags);

@@ -70,6 +70,10 @@ def test_an_original_that_crashes(fails):
     assert "the original program was ended by signal 6" in message and "about to fail" in message
 
 
+def test_an_original_without_loops_that_crashes(fails):
+    assert "signal 11" in fails("#include <signal.h>\nint main(void) { raise(SIGSEGV); }")
+
+
 def test_an_original_that_hangs(fails):
     message = fails(scored(after="pause();"), "--timeout", "1", "--budget", "5")
     assert "still running" in message and "--timeout" in message

@@ -150,3 +150,20 @@ def test_ctrl_c_stops_the_children_and_the_same_command_resumes(build, tmp_path)
     assert "trial 1 (generation 0, measured earlier)" in second.stderr
     report = json.loads((tmp_path / "app.clocl" / "report.json").read_text())
     assert report["delivered"] == "offloaded" and not report["search"]["trials"][-1]["stored"]
+
+
+def test_the_loop_that_holds_the_time_and_cannot_be_offloaded_is_named(offload):
+    program = r"""
+        #include <stdio.h>
+        static unsigned long scramble(unsigned long x) {
+          for (long i = 0; i < 200000000; i++) x = x * x + i; /* chain */
+          return x;
+        }
+        int main(int argc, char **argv) {
+          for (int round = 0; round < 2; round++) /* rounds */
+            printf("%lu\n", scramble(argc + round));
+          for (int i = 0; i < 2; i++) puts("done"); /* cold */
+        }"""
+    result = offload(program)
+    assert [result.loop(name)["share"] > 0.5 for name in ("/* chain */", "/* rounds */", "/* cold */")] == [1, 1, 0]
+    assert f"app.c:{result.loop('/* chain */')['line']}, which cannot be offloaded: `x`" in result.log

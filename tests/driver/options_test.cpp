@@ -25,7 +25,7 @@ class CommandLine : public InScratch {
 TEST_F(CommandLine, SortsOurWordsFromTheCompilersAndThePrograms) {
   const Options options =
       parse("-I inc a.c --metric '-x (.*)' -DN=4 -D M -pthread b.cpp lib.a -l z -O2 --seed=7 -- -o --budget 5");
-  EXPECT_THAT(options.project.sources.at(1).flags, ElementsAre("-Iinc", "-DN=4", "-DM", "-pthread", "-O2"));
+  EXPECT_THAT(options.project.sources.at(1).flags, ElementsAre("-Iinc", "-DN=4", "-DM", "-pthread", "-O2", "-g1"));
   EXPECT_THAT(options.project.link_flags, ElementsAre(at("lib.a"), "-lz", "-pthread", "-lm"));
   EXPECT_THAT(options.arguments, ElementsAre("-o", "--budget", "5"));
   EXPECT_EQ(options.metric, "-x (.*)");
@@ -34,7 +34,9 @@ TEST_F(CommandLine, SortsOurWordsFromTheCompilersAndThePrograms) {
   EXPECT_EQ(options.budget_seconds, 120);
 }
 
-TEST_F(CommandLine, OptimisesUnlessTold) { EXPECT_THAT(parse("a.c").project.sources[0].flags, ElementsAre("-O3")); }
+TEST_F(CommandLine, OptimisesUnlessTold) {
+  EXPECT_THAT(parse("a.c").project.sources[0].flags, ElementsAre("-O3", "-g1"));
+}
 
 TEST_F(CommandLine, RefusesWhatMakesNoSense) {
   for (const char* line : {"", "-DX", "a.c --budget 0", "a.c --budget nan", "a.c --rtol -1", "a.c --maximize", "a.c -I",
@@ -52,13 +54,13 @@ TEST_F(CommandLine, TakesFlagsAndCompilerFromADatabase) {
   const frontends::Project all = parse("-p build").project;
   ASSERT_EQ(all.sources.size(), 2);
   EXPECT_EQ(all.compiler, "gcc");
-  EXPECT_THAT(all.sources[0].flags, ElementsAre("-std=c++17"));
-  EXPECT_THAT(all.sources[1].flags, ElementsAre("-I", "../inc", "-DS=\"x\""));
+  EXPECT_THAT(all.sources[0].flags, ElementsAre("-std=c++17", "-g1"));
+  EXPECT_THAT(all.sources[1].flags, ElementsAre("-I", "../inc", "-DS=\"x\"", "-g1"));
 
   const frontends::Project one = parse("-p build/compile_commands.json b.cpp -Ihere --cc clang++").project;
   ASSERT_EQ(one.sources.size(), 1);
   EXPECT_EQ(one.compiler, "clang++");
-  EXPECT_THAT(one.sources[0].flags, ElementsAre("-std=c++17", "-I" + at("here").string()));
+  EXPECT_THAT(one.sources[0].flags, ElementsAre("-std=c++17", "-I" + at("here").string(), "-g1"));
 
   put("c.c", "");
   EXPECT_THROW(parse("-p build c.c"), frontends::InputError);

@@ -67,6 +67,16 @@ TEST_F(Sandbox, EditingInPlaceAndChangingModes) {
   EXPECT_EQ(shell("sed -i s/old/edited/ data; chmod 700 sub/kept; cp data sub/copy; cat sub/copy"), "edited\n");
 }
 
+TEST_F(Sandbox, NewFilesHaveTheirOwnNames) {
+  const process::Exit built = process::run({.arguments = {"cc", "-o", at("names"), put("names.c", R"(
+      #include <stdio.h>
+      #include <stdlib.h>
+      int main(int count, char** names) { while (*++names) puts(realpath(*names, NULL) ?: "none"); })")}});
+  ASSERT_TRUE(built.succeeded());
+  EXPECT_EQ(shell("mkdir new; rm sub/kept; ../names new/../new link sub/kept"),
+            at("user/new\n").string() + at("user/data\nnone\n").string());
+}
+
 TEST_F(Sandbox, AWriteThatWouldFailStillFails) {
   EXPECT_EQ(shell("(echo x > absent/file) 2>/dev/null || echo failed"), "failed\n");
 }
