@@ -8,7 +8,7 @@
 namespace clocl::driver {
 namespace {
 
-constexpr int kScoutingRounds = 3;
+constexpr int kScoutingRounds = 4;
 constexpr double kHopelessLag = 2.5;           // of a device behind the best device
 constexpr double kDearTransfers = 0.05;        // for the seed that moves only the hottest nests
 constexpr double kShareForRemeasuring = 0.25;  // of the budget, at most
@@ -18,7 +18,9 @@ class Exploration : private search::Measurer {
   Exploration(Lab& lab, const Profile& profile) : lab_(lab), session_(lab.session), profile_(profile) { renew_sites(); }
 
   std::optional<std::string> run() {
-    for (int round = 0; round < kScoutingRounds && scout(); ++round) renew_sites();
+    for (int round = 0; round < kScoutingRounds && scout(round == 0 ? process::kNoLimit : session_.seconds_left());
+         ++round)
+      renew_sites();
     renew_sites();
     for (const size_t loop : session_.subject.nests())
       session_.report.loops[loop].decision = sites_->why_left_out(loop);
@@ -64,24 +66,23 @@ class Exploration : private search::Measurer {
            std::min(remeasuring, kShareForRemeasuring * session_.options.budget_seconds);
   }
 
-  // Whether it found nests to leave out, which gives the nests inside them their turn. The first guess is measured
-  // whatever the budget.
-  bool scout() {
-    const size_t excluded = exclusions_.nests.size();
+  // Whether it found nests to restrict, or to leave out so that the nests inside them get their turn.
+  bool scout(double seconds_for_first) {
+    const size_t excluded = exclusions_.nests.size() + exclusions_.rounding.size();
     std::map<size_t, const Trials::Entry*> guesses;
     for (size_t device = 0; device < session_.devices.size(); ++device) {
       const search::Plan plan = sites_->plan(guess_for(device));
       if (plan.nests.empty()) continue;
       const bool first = guesses.empty();
       const Trials::Entry* guess =
-          lab_.trials.measure(plan, 0, first ? process::kNoLimit : seconds_for_trials(), first);
+          lab_.trials.measure(plan, 0, first ? seconds_for_first : seconds_for_trials(), first);
       if (guess != nullptr) guesses[device] = guess;
     }
     exclude_devices(guesses);
     for (const auto& [device, guess] : guesses) {
       if (!exclusions_.devices.contains(device)) exclude_nests(device, *guess);
     }
-    return exclusions_.nests.size() > excluded;
+    return exclusions_.nests.size() + exclusions_.rounding.size() > excluded;
   }
 
   void exclude_devices(const std::map<size_t, const Trials::Entry*>& guesses) {
@@ -116,9 +117,16 @@ class Exploration : private search::Measurer {
       exclusions_.nests[{loop, device}] = reason;
       session_.progress("leaving out {}: {}", report::location_of(session_.subject.loop(loop).origin), reason);
     };
+    bool any_at_fault = false;
     for (const auto& [id, finding] : lab_.inspector.findings(guess.plan)) {
       if (finding.statistics.mismatches.empty()) continue;
+      any_at_fault = true;
+      if (restrict_rounding(id, guess.plan)) continue;
       exclude(id, "its results differ by more than the tolerance (see --rtol): " + finding.statistics.mismatches[0]);
+    }
+    // The program may amplify differences that are within the tolerance in every nest.
+    if (guess.measurement.status == Status::Wrong && !any_at_fault) {
+      for (const auto& [id, planned] : used.nests) restrict_rounding(id, used);
     }
     for (const auto& [id, planned] : guess.plan.nests) {
       const launch::NestStatistics& nest = statistics.nests[id];
@@ -129,6 +137,19 @@ class Exploration : private search::Measurer {
         exclude(id, "the original loop ran every time, because " + nest.fallbacks.begin()->first);
       }
     }
+  }
+
+  // False if the nest rounds as the original does already, or cannot be made to.
+  bool restrict_rounding(const std::string& id, const search::Plan& plan) {
+    const Subject& subject = session_.subject;
+    const size_t loop = *subject.find_nest(id);
+    if (subject.candidate(loop, plan.nests.at(id).choices)->rounding_notes().empty()) return false;
+    if (!subject.candidate(loop, {kStrictRounding})) return false;
+    if (exclusions_.rounding.insert(loop).second) {
+      session_.progress("trying {} with the original's order of arithmetic",
+                        report::location_of(subject.loop(loop).origin));
+    }
+    return true;
   }
 
   std::string why_nothing_is_left() const {

@@ -21,7 +21,7 @@ search::Plan plan_everything(const Session& session, const Device& device, bool 
   for (const size_t nest : subject.nests()) {
     if (const std::optional<size_t> outer = subject.outer_nest(nest); outer && covered.contains(*outer)) {
       covered.insert(nest);
-    } else if (const auto reason = subject.candidate(nest).unfit_for(device.target)) {
+    } else if (const auto reason = subject.candidate(nest)->unfit_for(device.target)) {
       session.report.loops[nest].decision = fmt::format("cannot run on {}: {}", device.name.name, *reason);
     } else {
       plan.nests[subject.loop(nest).id] = {device.name};
@@ -48,14 +48,14 @@ search::Plan adapt_plan(const Session& session, const search::Plan& earlier) {
   bool any_found = false;
   for (auto [id, planned] : earlier.nests) {
     const std::optional<size_t> nest = session.subject.find_nest(id);
-    if (!nest) {
+    if (!nest || !session.subject.candidate(*nest, planned.choices)) {
       changes.insert(
           fmt::format("The plan's nest {} is gone, has changed or cannot be offloaded, and is left out.", id));
       continue;
     }
     any_found = true;
     const Device& device = closest_device(session.devices, planned.device);
-    if (const auto reason = session.subject.candidate(*nest).unfit_for(device.target)) {
+    if (const auto reason = session.subject.candidate(*nest, planned.choices)->unfit_for(device.target)) {
       changes.insert(fmt::format("The plan's nest {} stays on the host: {}.", id, *reason));
       continue;
     }

@@ -70,7 +70,7 @@ Delivery decide(Session& session, const search::Plan& earlier) {
                           "a version with every legal nest offloaded");
 }
 
-void record_decisions(const search::Plan& plan, report::Report& report) {
+void record_decisions(const Subject& subject, const search::Plan& plan, report::Report& report) {
   std::vector<const report::Loop*> placed_around(report.loops.size());
   for (size_t index = 0; index < report.loops.size(); ++index) {
     report::Loop& loop = report.loops[index];
@@ -80,6 +80,7 @@ void record_decisions(const search::Plan& plan, report::Report& report) {
     }
     if (const auto planned = plan.nests.find(loop.id); planned != plan.nests.end()) {
       loop.placed = planned->second;
+      loop.verdict.candidate = subject.candidate(index, loop.placed->choices);
       loop.decision = "runs on " + loop.placed->device.name;
       if (loop.placed->follows_data) loop.decision += " when its data is there, to save copying it";
       if (placed_around[index]) loop.decision += " when a guard of the loop around it fails";
@@ -99,7 +100,7 @@ void deliver(Session& session, const Delivery& delivery) {
   report.offloaded = !delivery.plan.nests.empty();
   report.reason = delivery.reason;
   for (const Device& device : session.devices) report.devices.push_back(device.name);
-  record_decisions(delivery.plan, report);
+  record_decisions(session.subject, delivery.plan, report);
 
   process::throw_if_interrupted();
   session.builder.write_sources(

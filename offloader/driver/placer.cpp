@@ -17,7 +17,7 @@ const Placer::Generated& Placer::generate(const std::string& id, const Device& d
                                           const schedule::Choices& choices) {
   const auto key = std::tuple(id, device.name.query, choices);
   if (const auto known = generated_.find(key); known != generated_.end()) return known->second;
-  const compiler::Candidate& candidate = subject_.candidate(subject_.find_nest(id).value());
+  const compiler::Candidate& candidate = *subject_.candidate(subject_.find_nest(id).value(), choices);
   launch::PlacedNest nest{
       .device = device.name.query, .source_file = id + ".cl", .routine = candidate.generate(device.target, choices)};
   launch::validate(nest.routine);

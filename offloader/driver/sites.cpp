@@ -26,12 +26,13 @@ Sites::Nest Sites::survey(size_t loop, const Profile& profile, const Exclusions&
   const auto timed = profile.nests.find(session_.subject.loop(loop).id);
   if (timed == profile.nests.end() || timed->second.host_runs == 0) return {.why_left_out = "it never ran"};
   Nest nest{timed->second.host_seconds, timed->second.host_runs};
+  if (exclusions.rounding.contains(loop)) nest.fixed.insert(kStrictRounding);
   std::string obstacle;
   for (size_t device = session_.devices.size(); device-- > 0;) {
     const Device& facts = session_.devices[device];
     if (const auto excluded = exclusions.nests.find({loop, device}); excluded != exclusions.nests.end()) {
       obstacle = excluded->second;
-    } else if (const auto unfit = session_.subject.candidate(loop).unfit_for(facts.target)) {
+    } else if (const auto unfit = session_.subject.candidate(loop, nest.fixed)->unfit_for(facts.target)) {
       obstacle = fmt::format("it cannot run on {}: {}", facts.name.name, *unfit);
     } else if (!exclusions.devices.contains(device)) {
       nest.devices.insert(device);
@@ -59,7 +60,8 @@ std::vector<search::Site> Sites::choose_sites() {
     while (outer && !site_of_loop.contains(*outer)) outer = session_.subject.outer_nest(*outer);
     if (outer) site.parent = site_of_loop[*outer];
     for (const size_t device : nest.devices) {
-      site.options.push_back({device, session_.subject.candidate(loop).knobs(session_.devices[device].target)});
+      site.options.push_back(
+          {device, session_.subject.candidate(loop, nest.fixed)->knobs(session_.devices[device].target)});
     }
     site_of_loop[loop] = sites.size();
     loop_of_site_.push_back(loop);
@@ -79,6 +81,7 @@ search::Plan Sites::plan(const search::Genome& genome) const {
     const search::Option& option = site.options[*genome[index].option];
     search::PlannedNest& nest = plan.nests[session_.subject.loop(loop_of_site_[index]).id];
     nest.device = session_.devices[option.device].name;
+    nest.choices = nests_.at(loop_of_site_[index]).fixed;
     for (size_t knob = 0; knob < option.knobs.size(); ++knob) {
       nest.choices[option.knobs[knob].name] = option.knobs[knob].values[genome[index].values[knob]];
     }
@@ -108,7 +111,7 @@ void Sites::add_followers(search::Plan& plan, std::set<size_t> covered, size_t d
       covered.insert(loop);
     } else if (!nest.why_left_out.empty() && nest.devices.contains(device) && !around_placed.contains(loop) &&
                static_cast<double>(nest.runs) <= affordable_runs &&
-               (nest.runs > 1 || session_.subject.candidate(loop).rounding_notes().empty())) {
+               (nest.runs > 1 || session_.subject.candidate(loop, nest.fixed)->rounding_notes().empty())) {
       followers.push_back(loop);
       covered.insert(loop);
     }
@@ -116,7 +119,8 @@ void Sites::add_followers(search::Plan& plan, std::set<size_t> covered, size_t d
   std::ranges::stable_sort(followers, std::greater{}, [&](size_t loop) { return nests_.at(loop).runs; });
   followers.resize(std::min(followers.size(), kMostFollowers));
   for (const size_t loop : followers) {
-    plan.nests[session_.subject.loop(loop).id] = {.device = session_.devices[device].name, .follows_data = true};
+    plan.nests[session_.subject.loop(loop).id] = {
+        .device = session_.devices[device].name, .follows_data = true, .choices = nests_.at(loop).fixed};
   }
 }
 

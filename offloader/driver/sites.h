@@ -18,6 +18,7 @@ struct Profile {
 // What is out of the question.
 struct Exclusions {
   std::set<size_t> devices;
+  std::set<size_t> rounding;                               // loops that must round as the original does
   std::map<std::pair<size_t, size_t>, std::string> nests;  // by loop and device: why
 };
 
@@ -37,6 +38,7 @@ class Sites {
     int64_t runs = 0;
     std::set<size_t> devices;  // that can run it
     std::string why_left_out;
+    schedule::Choices fixed;  // the choices that are made already
   };
 
   Nest survey(size_t loop, const Profile& profile, const Exclusions& exclusions) const;

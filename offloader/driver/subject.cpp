@@ -1,9 +1,13 @@
 #include "offloader/driver/subject.h"
 
+#include <algorithm>
+
 namespace clocl::driver {
 
 Subject::Subject(const frontends::Project& project, const compiler::Options& options)
-    : program_(frontends::open_program(project)), verdicts_(compiler::judge_loops(*program_, options)) {
+    : options_(options),
+      program_(frontends::open_program(project)),
+      verdicts_(compiler::judge_loops(*program_, options)) {
   for (size_t index = 0; index < verdicts_.size(); ++index) {
     if (!verdicts_[index].candidate) continue;
     by_id_[loop(index).id] = index;
@@ -13,6 +17,17 @@ Subject::Subject(const frontends::Project& project, const compiler::Options& opt
     }
     if (parallel_around < 2) nests_.push_back(index);
   }
+}
+
+const std::shared_ptr<const compiler::Candidate>& Subject::candidate(size_t nest,
+                                                                     const schedule::Choices& choices) const {
+  if (std::ranges::count(choices, kStrictRounding) == 0) return verdicts_[nest].candidate;
+  if (strict_verdicts_.empty()) {
+    compiler::Options strict = options_;
+    strict.strict_fp = true;
+    strict_verdicts_ = compiler::judge_loops(*program_, strict);
+  }
+  return strict_verdicts_[nest].candidate;
 }
 
 std::optional<size_t> Subject::outer_nest(size_t index) const {

@@ -12,6 +12,9 @@
 
 namespace clocl::driver {
 
+// A choice that any nest may have beside its own knobs: --strict-fp for that nest alone.
+inline const schedule::Choices::value_type kStrictRounding = {"rounding", "strict"};
+
 class Subject {
  public:
   // Throws InputError.
@@ -24,15 +27,18 @@ class Subject {
   // The loops that may be placed, outer ones first. Those within two parallel candidates are left out: they would
   // hardly ever be chosen, and being able to choose them slows the loops that stay on the host.
   const std::vector<size_t>& nests() const { return nests_; }
-  const compiler::Candidate& candidate(size_t nest) const { return *verdicts_[nest].candidate; }
+  // Null if the choices include kStrictRounding, and the nest cannot be offloaded then.
+  const std::shared_ptr<const compiler::Candidate>& candidate(size_t nest, const schedule::Choices& choices = {}) const;
   // The nearest candidate around a loop.
   std::optional<size_t> outer_nest(size_t index) const;
   // The candidate with this id.
   std::optional<size_t> find_nest(const std::string& id) const;
 
  private:
+  compiler::Options options_;
   std::unique_ptr<frontends::Program> program_;
   std::vector<compiler::Verdict> verdicts_;
+  mutable std::vector<compiler::Verdict> strict_verdicts_;  // made on first use
   std::vector<size_t> nests_;
   std::map<std::string, size_t> by_id_;
 };

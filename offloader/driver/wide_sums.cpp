@@ -5,7 +5,8 @@ namespace clocl::driver {
 WideSums::Sums WideSums::reordered_by(const search::Plan& plan) const {
   Sums sums;
   for (const auto& [id, nest] : plan.nests) {
-    std::set<ir::VariableId> inputs = session_.subject.candidate(*session_.subject.find_nest(id)).reordered_sums();
+    std::set<ir::VariableId> inputs =
+        session_.subject.candidate(*session_.subject.find_nest(id), nest.choices)->reordered_sums();
     if (!inputs.empty()) sums[id] = std::move(inputs);
   }
   return sums;

@@ -112,6 +112,24 @@ def test_a_reordered_sum_is_judged_against_a_wider_one(offload):
     assert strict.report["delivered"] == "original"
 
 
+def test_a_nest_that_amplifies_rounding_keeps_its_order(offload):
+    chaos = """
+        static void chaos(void) {
+          for (int step = 0; step < 40; step++) { /* steps */
+            double sum = 0;
+            for (int i = 0; i < N; i++) sum += a[i];
+            for (int i = 0; i < N; i++) a[i] = (1e6 * sum - (long)(1e6 * sum)) / (i + 3) + 0.1 / (i + 7);
+          }
+        }"""
+    program = scored(after='chaos(); printf("%.9f\\n", a[0]);', functions=chaos)
+    result = offload(program, *BY_SCORE, *GUESS_ONLY, "--only", "chaos", flags=["-DN=20000"])
+    assert result.report["search"]["trials"][0]["status"] == "wrong"
+    assert result.loop("/* steps */")["placed"]["knobs"]["rounding"] == "strict", result.log
+    again = offload(program, "--plan", result.output / "plan.json", flags=result.flags)
+    run = again.run()
+    assert run.kernels and run.stdout.split()[0] == again.run_original().stdout.split()[0]
+
+
 def test_a_cold_nest_between_hot_ones_follows_the_data(offload):
     steps = """for (int step = 0; step < 5; step++) {
         for (int i = 0; i < 8; i++) b[i] = b[i] + 1; /* cold */
