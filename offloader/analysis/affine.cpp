@@ -29,7 +29,23 @@ std::optional<isl::set> compare(Op op, const isl::pw_aff& left, const isl::pw_af
   // clang-format on
 }
 
+// Whether the value moves by more than one for a step of some counter.
+bool leaps(const isl::pw_aff& value) {
+  bool found = false;
+  value.foreach_piece([&](const isl::set&, const isl::multi_aff& piece) {
+    const isl::aff function = piece.at(0);
+    for (int counter = 0; counter < isl_aff_dim(function.get(), isl_dim_in); ++counter) {
+      found |= isl::manage(isl_aff_get_coefficient_val(function.get(), isl_dim_in, counter)).abs().gt(1);
+    }
+  });
+  return found;
+}
+
 std::optional<isl::pw_aff> divide(Op op, const isl::pw_aff& dividend, const isl::pw_aff& divisor, int64_t constant) {
+  // A few subscripts such as 5 * j % 256 keep isl busy for minutes, in arithmetic that its allowance does not count.
+  constexpr int64_t kLargestModulusOfLeaps = 8;
+  if ((op == Op::Rem || op == Op::FloorMod) && constant > kLargestModulusOfLeaps && leaps(dividend))
+    return std::nullopt;
   // clang-format off
   switch (op) {
     case Op::Div: return dividend.tdiv_q(divisor);

@@ -1,30 +1,14 @@
 #include "offloader/analysis/footprint.h"
 
 #include <fmt/format.h>
-#include <isl/set.h>
 
 namespace clocl::analysis {
 namespace {
 
-// Several remainders in one subscript give a set whose exact bounds take isl minutes to find.
-bool is_intricate(const isl::set& elements) {
-  constexpr int kMostDivisions = 2;
-  bool found = false;
-  elements.foreach_basic_set(
-      [&](const isl::basic_set& piece) { found |= isl_basic_set_dim(piece.get(), isl_dim_div) > kMostDivisions; });
-  return found;
-}
-
-// Whether the nest reaches exactly the elements that elements_of gives for the access.
-bool is_known(const Access& access) { return access.is_certain() && !is_intricate(access.elements.range()); }
-
 isl::set elements_of(const std::vector<const Access*>& accesses, const std::function<bool(const Access&)>& wanted) {
   isl::set elements = isl::set::empty(accesses[0]->elements.range().space());
   for (const Access* access : accesses) {
-    if (!wanted(*access)) continue;
-    const isl::set reached = access->elements.range();
-    elements = elements.unite(is_intricate(reached) ? isl::manage(isl_set_remove_divs(reached.copy())) : reached);
-    elements = elements.coalesce();
+    if (wanted(*access)) elements = elements.unite(access->elements.range()).coalesce();
   }
   return elements;
 }
@@ -79,10 +63,10 @@ Footprint measure_array(const ir::Array& array, const std::vector<const Access*>
   const bool ascending =
       std::ranges::all_of(array.strides, [](const Expr& stride) { return ir::constant_of(stride) > 0; });
   if (bounded && array.indirections == 0) {
-    const Coverage certain = coverage_of(elements_of(accesses, is_known), touched);
+    const Coverage certain = coverage_of(elements_of(accesses, &Access::is_certain), touched);
     footprint.exact = certain.all || (certain.corners && ascending);
     const isl::set filled =
-        elements_of(accesses, [](const Access& access) { return access.write && is_known(access); });
+        elements_of(accesses, [](const Access& access) { return access.write && access.is_certain(); });
     if (certain.all && array.record < 0 && touched.is_subset(filled) && writes_come_first(accesses, 0)) {
       footprint.overwritten = has_no_gaps(box, *footprint.touched);
     }

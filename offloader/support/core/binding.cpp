@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <set>
+#include <utility>
 
 namespace clocl::support {
 namespace {
@@ -110,7 +111,7 @@ std::vector<Row> Binder::whole_table(const Footprint& footprint) const {
   for (const Row& row : footprint.rows) {
     if (row.object.empty() || !taken.insert(row.object.begin).second) return {};
   }
-  if (footprint.levels.size() != 1) return footprint.rows;
+  if (footprint.levels.size() != 1) return whole_block(footprint);
 
   const Row& model = footprint.rows[0];
   const uintptr_t first_entry = footprint.address + footprint.levels[0].first * sizeof(void*);
@@ -132,6 +133,32 @@ std::vector<Row> Binder::whole_table(const Footprint& footprint) const {
   rows.insert(rows.end(), footprint.rows.begin(), footprint.rows.end());
   extend(first_entry + footprint.rows.size() * sizeof(void*), sizeof(void*));
   return rows;
+}
+
+// With several levels of tables: every row that they hold, if all tables of a level and all rows look alike. Otherwise
+// the footprint's own rows.
+std::vector<Row> Binder::whole_block(const Footprint& footprint) const {
+  if (footprint.levels.empty()) return footprint.rows;
+  std::vector<Row> rows = {footprint.tables[0]};
+  size_t next_table = 0;  // the first of the next level in footprint.tables
+  size_t tables_in_level = 1;
+  for (const Level& level : footprint.levels) {
+    next_table += tables_in_level;
+    tables_in_level *= level.count;
+    const Row& model = &level == &footprint.levels.back() ? footprint.rows[0] : footprint.tables[next_table];
+    if (rows[0].object.empty()) return footprint.rows;
+    for (const Row& table : std::exchange(rows, {})) {
+      for (size_t offset = 0; offset + sizeof(void*) <= table.object.size(); offset += sizeof(void*)) {
+        Row& row = rows.emplace_back();
+        std::memcpy(&row.address, table.object.data() + offset, sizeof row.address);
+        row.object = objects_.object_at(model.object.begin - model.address + row.address);
+        if (row.object != model.object.shifted(row.address - model.address)) return footprint.rows;
+      }
+    }
+  }
+  std::set<uintptr_t> taken;
+  const auto is_new = [&](const Row& row) { return taken.insert(row.object.begin).second; };
+  return std::ranges::all_of(rows, is_new) ? rows : footprint.rows;
 }
 
 bool Binder::make_resident(const Footprint& footprint, size_t element) const {

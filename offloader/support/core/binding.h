@@ -31,6 +31,7 @@ class Binder {
   bool make_resident(const Footprint& footprint, size_t element) const;
   bool bind_temporary(const launch::ArrayUse& use, const Footprint& footprint, Binding& binding) const;
   std::vector<Row> whole_table(const Footprint& footprint) const;
+  std::vector<Row> whole_block(const Footprint& footprint) const;
   std::optional<Mirror> mirror_of(Range host, bool share) const;
   std::optional<Mirror> pack(std::span<const Row> rows, Range Row::*part) const;
 
