@@ -18,7 +18,8 @@ target_link_options(clocl_offload PRIVATE -Wl,--version-script=${CMAKE_CURRENT_S
 set_target_properties(clocl_offload PROPERTIES OUTPUT_NAME clocl-offload
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
 
-add_library(clocl_heap STATIC c/interpose_heap.c)
+add_library(clocl_heap STATIC c/interpose_heap.c c/interpose_random.c)
+set_target_properties(clocl_heap PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(clocl_heap PRIVATE clocl_conventions PUBLIC clocl_offload)
 target_link_options(clocl_heap INTERFACE -Wl,--undefined=clocl_executable)
 set_target_properties(clocl_heap PROPERTIES OUTPUT_NAME clocl-heap ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -26,5 +26,6 @@ def test_prints_the_expected_output(offload, source):
     if source.stem.startswith("par_"):
         hot = next(loop for loop in program.report["loops"] if loop["line"] == HOT_LINES[source.stem])
         assert hot["verdict"] == "parallel", hot
-        assert run.nests[hot["id"]]["device_runs"] > 0 and not run.nests[hot["id"]]["fallbacks"], run.nests
+        nest = run.nests[hot["id"]]
+        assert nest.get("device_runs") and not nest.get("fallbacks"), run.nests
         assert any(hot["id"] in kernel["name"] for kernel in run.kernels)

@@ -21,6 +21,9 @@ void clocl_heap_allocated(void* block, size_t size);
 /* Before a block is freed or, if it `moves`, reallocated. Returns its size if it was known, else 0. */
 size_t clocl_heap_releasing(void* block, int moves);
 
+/* Whether the library or a driver is at work on this thread. */
+int clocl_is_driver_thread(void);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

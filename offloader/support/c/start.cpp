@@ -1,5 +1,6 @@
 // The C interface: starting.
 #include <pthread.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -83,6 +84,16 @@ ThreadState& adopt_thread() {
 }
 
 }  // namespace clocl::support
+
+// A driver's own threads inherit the signal mask under which the library calls it.
+int clocl_is_driver_thread() {
+  thread_local const bool started_by_library = [] {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    return gettid() != getpid() && sigismember(&blocked, SIGRTMAX) == 1;
+  }();
+  return clocl::support::in_library || started_by_library ? 1 : 0;
+}
 
 void clocl_start(const clocl_file* files, int file_count, int flags) {
   using namespace clocl::support;
