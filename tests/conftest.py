@@ -95,6 +95,13 @@ class Offloaded:
             loop = loops.get(loop["parent"])
         return loop is not None and bool(run.kernels)
 
+    def lines_launched(self, run):
+        """The source lines of the loops and statements whose kernels ran, in whichever nest they were inlined."""
+        names = {kernel["name"] for kernel in run.kernels}
+        texts = (path.read_text() for path in self.output.glob("src/kernels/*.cl"))
+        heads = [head for text in texts for head in re.findall(r"// Line (\d+)\n.*\nvoid (\w+)", text)]
+        return {int(line) for line, name in heads if name in names}
+
     def check(self, *arguments, on_device=(), env=None, stdin=None):
         """Asserts that the program prints what its original does, and that the marked loops ran as kernels."""
         run = self.run(*arguments, env=env, stdin=stdin)

@@ -18,6 +18,8 @@ using analysis::Sharing;
 using launch::Argument;
 
 constexpr int64_t kMostBytesOfCopies = int64_t{4} << 30;
+constexpr size_t kMostUnrolledStatements = 3;
+constexpr int kTripsInFlight = 16;
 constexpr int64_t kMostClaimants = (int64_t{1} << 31) - 2;  // what a 32-bit claim can tell apart
 
 // Takes out the branches that only served to put several statements in the place of one.
@@ -308,6 +310,14 @@ class KernelWriter : Dialect {
       safe = fmt::format("set_first({}, {}, {}, &{})", safe, names_.array(flags_.at(array)), write, faulted);
     }
     return safe;
+  }
+
+  // Too few work-items to hide the memory's latency must each have many loads in flight.
+  int unrolling(const Stmt& loop) const override {
+    const auto is_simple = [](const Stmt& stmt) { return stmt.kind <= Stmt::Kind::Store; };
+    const bool few = !settings_.target.is_cpu && !checked_ && kernel_.axes.size() <= 1 && loop.step == 1;
+    const bool small = loop.body.size() <= kMostUnrolledStatements && std::ranges::all_of(loop.body, is_simple);
+    return few && small && !ir::loaded_in(loop.body).empty() && loop.limit->op != Op::Constant ? kTripsInFlight : 0;
   }
 
   bool is_atomic(ArrayId array) const override { return sharing_of(array) == Sharing::Atomic; }

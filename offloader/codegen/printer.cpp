@@ -225,6 +225,7 @@ class BodyPrinter {
         analysis::is_integer_formula(loop.limit) && !ir::reads_any(loop.limit, ir::assigned_in(loop.body));
     const std::string limit = steady ? expressions_.plain(loop.limit).at_least(kSum) : fmt::format("limit{}", depth_);
     const std::string step = loop.step == 1 ? "++" + counter : fmt::format("{} += {}", counter, loop.step);
+    if (const int trips = dialect_.unrolling(loop)) line(fmt::format("#pragma unroll {}", trips));
     const bool bounded = loop.limit->op == Op::Constant && loop.value->op == Op::Constant;
     nested(fmt::format("for (long {} = {}{}; {} < {}; {}) ", counter, code(loop.value),
                        steady ? "" : fmt::format(", {} = {}", limit, code(loop.limit)), counter, limit, step),

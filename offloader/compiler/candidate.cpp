@@ -4,6 +4,7 @@
 
 #include "offloader/ir/intrinsics.h"
 #include "offloader/schedule/cost.h"
+#include "offloader/schedule/rounding.h"
 #include "offloader/schedule/shape.h"
 
 namespace clocl::compiler {
@@ -16,12 +17,6 @@ bool any_part_of(const Nest& nest, const std::function<bool(const Expr&)>& test)
   bool found = false;
   ir::visit_parts(nest.body, [&](const Expr& part) { found |= test(part); });
   return found;
-}
-
-std::vector<analysis::Reduction> reductions_of(const schedule::Kernel& kernel) {
-  std::vector<analysis::Reduction> reductions = kernel.reductions;
-  for (const auto& [counter, inner] : kernel.team_loops) std::ranges::copy(inner, std::back_inserter(reductions));
-  return reductions;
 }
 
 bool adds_to_64_bits(const schedule::Mapping& mapping) {
@@ -56,6 +51,12 @@ std::vector<const schedule::Variant*> ScheduledNest::fastest_first(const Target&
   std::vector<const schedule::Variant*> ordered;
   for (const auto& [time, variant] : by_time) {
     if (time <= kHopelessFactor * by_time.begin()->first) ordered.push_back(variant);
+  }
+  // The guess is used unchecked by --offload-all. The search, which compares results, may take the risky ones.
+  const auto safe = std::ranges::find_if(by_time, [](const auto& entry) { return !entry.second->risky; });
+  if (safe != by_time.end()) {
+    std::erase(ordered, safe->second);
+    ordered.insert(ordered.begin(), safe->second);
   }
   // Never the guess: at large sizes, which only a measurement reveals, one group is far too few.
   if (resident != nullptr && !ordered.empty()) ordered.push_back(resident);
@@ -104,37 +105,17 @@ launch::Routine ScheduledNest::generate(const Target& device, const Choices& cho
 
 std::vector<std::string> ScheduledNest::rounding_notes() const {
   std::set<std::string> notes;
-  for (const schedule::Variant& variant : variants()) {
-    const Nest& nest = variant.mapping.nest;
-    for (const schedule::Kernel* kernel : variant.mapping.kernels()) {
-      for (const analysis::Reduction& reduction : reductions_of(*kernel)) {
-        const ir::Variable& variable = nest.variables[reduction.variable];
-        if (!reduction.starts_from_identity() || !ir::is_float(variable.type)) continue;
-        notes.insert(fmt::format("`{}` is {} that the device may accumulate in another order", variable.name,
-                                 describe(reduction)));
-      }
-      for (const auto& [array, sharing] : kernel->arrays) {
-        if (sharing != analysis::Sharing::Atomic || !ir::is_float(nest.arrays[array].element)) continue;
-        notes.insert(fmt::format("additions to an element of `{}` happen in an order that changes from run to run",
-                                 nest.arrays[array].name));
-      }
-    }
-  }
-  if (const auto functions = inexact_functions(form_.nest); !functions.empty()) {
-    notes.insert(
-        fmt::format("the device's `{}` may differ from the host's in the last bits", fmt::join(functions, "`, `")));
-  }
-  return {notes.begin(), notes.end()};
+  for (const schedule::Variant& variant : variants()) notes.merge(schedule::describe_reordering(variant.mapping));
+  return with_function_notes(notes, form_.nest);
 }
 
 std::set<ir::VariableId> ScheduledNest::reordered_sums() const {
   std::set<ir::VariableId> sums;
   for (const schedule::Variant& variant : variants()) {
     for (const schedule::Kernel* kernel : variant.mapping.kernels()) {
-      for (const analysis::Reduction& reduction : reductions_of(*kernel)) {
-        const ir::Variable& variable = variant.mapping.nest.variables[reduction.variable];
-        const bool is_float_sum = reduction.kind == analysis::Reduction::Kind::Sum && ir::is_float(variable.type);
-        if (is_float_sum && variable.input) sums.insert(reduction.variable);
+      for (const analysis::Reduction& reduction : reordered_reductions(variant.mapping.nest, *kernel)) {
+        const bool is_input = variant.mapping.nest.variables[reduction.variable].input;
+        if (is_input && reduction.kind == analysis::Reduction::Kind::Sum) sums.insert(reduction.variable);
       }
     }
   }
@@ -147,6 +128,15 @@ std::set<std::string> inexact_functions(const Nest& nest) {
     if (part->op == Op::Call && !ir::find_intrinsic(part->function)->exact) functions.insert(part->function);
   });
   return functions;
+}
+
+std::vector<std::string> with_function_notes(const std::set<std::string>& notes, const Nest& nest) {
+  std::vector<std::string> all(notes.begin(), notes.end());
+  if (const auto functions = inexact_functions(nest); !functions.empty()) {
+    all.push_back(
+        fmt::format("the device's `{}` may differ from the host's in the last bits", fmt::join(functions, "`, `")));
+  }
+  return all;
 }
 
 }  // namespace clocl::compiler

@@ -35,5 +35,7 @@ class ScheduledNest : public Candidate {
 
 // The functions in the nest whose last bits differ between libraries.
 std::set<std::string> inexact_functions(const Nest& nest);
+// The notes on rounding, with one on those functions.
+std::vector<std::string> with_function_notes(const std::set<std::string>& notes, const Nest& nest);
 
 }  // namespace clocl::compiler

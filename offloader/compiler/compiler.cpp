@@ -79,8 +79,12 @@ class ProgramJudge {
     Verdict& verdict = judgement.verdict;
     const int line = loops_[*kernel].origin.line;
     if (std::ranges::any_of(judgements_[*kernel].spread_loops, is_this)) {
-      verdict = {Verdict::Kind::Parallel, fmt::format("parallel; together with the loop on line {}", line),
-                 std::nullopt, verdict.guards, verdict.candidate};
+      verdict = {Verdict::Kind::Parallel,
+                 fmt::format("parallel; together with the loop on line {}", line),
+                 std::nullopt,
+                 verdict.guards,
+                 verdict.rounding,
+                 verdict.candidate};
     } else {
       const bool could = verdict.kind == Verdict::Kind::Parallel;
       verdict.summary = fmt::format("runs inside each work-item of the loop on line {}{}", line,

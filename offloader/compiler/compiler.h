@@ -54,6 +54,7 @@ struct Verdict {
   std::string summary;                   // one line: "parallel; `sum` is a sum; `t` is private"
   std::optional<ir::Obstacle> obstacle;  // why its iterations are not spread as written
   std::vector<std::string> guards;       // what is tested at run time: "the original loop runs if ..."
+  std::vector<std::string> rounding;     // as Candidate::rounding_notes, for the loops as they are written
   // Set if the loop is the root of a nest that can be offloaded. When an enclosing candidate runs on a device, this one
   // is not reached.
   std::shared_ptr<const Candidate> candidate;

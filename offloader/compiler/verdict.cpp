@@ -7,6 +7,7 @@
 #include "offloader/compiler/candidate.h"
 #include "offloader/schedule/band.h"
 #include "offloader/schedule/promotion.h"
+#include "offloader/schedule/rounding.h"
 
 namespace clocl::compiler {
 namespace {
@@ -92,8 +93,12 @@ class NestJudge {
                                    analysis::measure_footprints({form_.nest, *form_.affine}), loop_.host_fuses};
     if (facts.footprints.obstacle) return stays_on_host(obstacle.value_or(*facts.footprints.obstacle));
 
+    const auto rounding = with_function_notes(schedule::describe_reordering(written), form_.nest);
     const auto candidate = std::make_shared<ScheduledNest>(std::move(form_), facts, freedoms_.reorder_floats);
-    Judgement result{{.obstacle = obstacle, .guards = list_guards(written, facts.footprints), .candidate = candidate}};
+    Judgement result{{.obstacle = obstacle,
+                      .guards = list_guards(written, facts.footprints),
+                      .rounding = rounding,
+                      .candidate = candidate}};
     if (own != kernels.end()) {
       result.verdict.kind = Verdict::Kind::Parallel;
       result.verdict.summary = describe_terms(written.nest, **own);

@@ -46,7 +46,7 @@ Json json_of(const Loop& loop, const std::vector<Loop>& loops) {
           {"obstacle", verdict.obstacle ? json_of(*verdict.obstacle) : Json()},
           {"guards", verdict.guards},
           {"candidate", verdict.candidate != nullptr},
-          {"rounding", verdict.candidate ? verdict.candidate->rounding_notes() : std::vector<std::string>{}},
+          {"rounding", loop.placed ? verdict.candidate->rounding_notes() : verdict.rounding},
           {"placed", loop.placed ? json_of(*loop.placed) : Json()},
           {"decision", loop.decision},
           {"share", or_null(loop.share)},

@@ -78,9 +78,7 @@ std::string explain_loop(const Loop& loop, const Quoter& quoter) {
   }
   if (verdict.kind == compiler::Verdict::Kind::InKernel) return text;
   for (const std::string& guard : merge_alike(verdict.guards)) add("guard", guard);
-  if (verdict.candidate) {
-    for (const std::string& note : merge_alike(verdict.candidate->rounding_notes())) add("rounding", note);
-  }
+  for (const std::string& note : merge_alike(verdict.rounding)) add("rounding", note);
   return text;
 }
 

@@ -88,7 +88,17 @@ static int open_temporary(char* template, int suffix, int flags) {
   REDIRECT(int, stat##_64, (const char* path, struct stat##_64* status), (path, status), AT_FDCWD, LOOK, true) \
   REDIRECT(int, lstat##_64, (const char* path, struct stat##_64* status), (path, status), AT_FDCWD, LOOK, false) \
   REDIRECT(int, fstatat##_64, (int at, const char* path, struct stat##_64* status, int flags), \
-           (at, path, status, flags), at, LOOK, FOLLOWS(flags))
+           (at, path, status, flags), at, LOOK, FOLLOWS(flags)) \
+  /* What stat() became in libraries that were built before glibc 2.33. */ \
+  EXPORT int __xstat##_64(int version, const char* path, struct stat##_64* status) { \
+    return (void)version, stat##_64(path, status); \
+  } \
+  EXPORT int __lxstat##_64(int version, const char* path, struct stat##_64* status) { \
+    return (void)version, lstat##_64(path, status); \
+  } \
+  EXPORT int __fxstatat##_64(int version, int at, const char* path, struct stat##_64* status, int flags) { \
+    return (void)version, fstatat##_64(at, path, status, flags); \
+  }
 LARGE_FILE_CALLS()
 LARGE_FILE_CALLS(64)
 

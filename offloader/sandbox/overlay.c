@@ -108,11 +108,15 @@ static bool name_of_directory(int directory, char name[PATH_MAX]) {
   return true;
 }
 
+/* Present in an offloaded program. What a driver writes, such as its compiler's files, is not the program's result. */
+extern int clocl_is_driver_thread(void) __attribute__((weak, visibility("default")));
+
 /* Walks `path` as the kernel would, but through the view. False if the sandbox leaves this path alone. */
 static bool resolve(int directory, const char* path, bool follow, char name[PATH_MAX]) {
   char rest[PATH_MAX], copy[PATH_MAX], link[PATH_MAX];
   name[0] = '\0';
   if (!copies[0] || !path || !path[0] || !join(rest, path, "")) return false;
+  if (clocl_is_driver_thread && clocl_is_driver_thread()) return false;
   if (path[0] != '/' && !name_of_directory(directory, name)) return false;
   int links = 0;
   for (const char* part = rest; *(part += strspn(part, "/"));) {

@@ -3,6 +3,7 @@
 #include "offloader/analysis/polynomial.h"
 #include "offloader/schedule/promotion.h"
 #include "offloader/schedule/reschedule.h"
+#include "offloader/schedule/rounding.h"
 
 namespace clocl::schedule {
 namespace {
@@ -10,7 +11,8 @@ namespace {
 // Equal for mappings that differ only in the numbers of their variables.
 void add_outline(const std::vector<Stage>& stages, std::vector<int>& outline) {
   for (const Stage& stage : stages) {
-    outline.push_back(-1 - static_cast<int>(stage.kind));
+    outline.insert(outline.end(),
+                   {-1 - static_cast<int>(stage.kind), static_cast<int>(stage.kernel.team_loops.size())});
     for (const Axis& axis : stage.kernel.axes) outline.push_back(axis.origin.line);
     ir::visit_statements(stage.kernel.body, [&](const Stmt& stmt) {
       outline.insert(outline.end(), {static_cast<int>(stmt.kind), stmt.origin.line});
@@ -22,13 +24,20 @@ void add_outline(const std::vector<Stage>& stages, std::vector<int>& outline) {
 
 class VariantList {
  public:
-  void add(const char* name, Mapping mapping) {
+  explicit VariantList(analysis::Affine& affine) : affine_(affine) {}
+
+  void add(const std::string& name, const Nest& nest, MappingRules rules) {
+    Mapping mapping = map_nest(nest, affine_, rules);
+    const bool risky = feeds_on_reordered_result(mapping);
     std::vector<int> outline;
     add_outline(mapping.stages, outline);
     const bool resident =
         mapping.stages.size() == 1 && !mapping.stages[0].kernel.team_loops.empty() && !variants_.empty();
-    if ((mapping.spreads_any_loop() || resident) && outlines_.insert(outline).second)
-      variants_.push_back({name, std::move(mapping)});
+    if ((mapping.spreads_any_loop() || resident) && outlines_.insert(outline).second) {
+      variants_.push_back({name, std::move(mapping), risky});
+    }
+    rules.freedoms.reorder_floats = false;
+    if (risky) add(name + " in order", nest, rules);
   }
 
   // Kernels with one axis may be so short that a barrier is better than a launch.
@@ -43,6 +52,7 @@ class VariantList {
   std::vector<Variant> take() { return std::move(variants_); }
 
  private:
+  analysis::Affine& affine_;
   std::set<std::vector<int>> outlines_;
   std::vector<Variant> variants_;
 };
@@ -62,16 +72,14 @@ void within_allowance(analysis::Affine& affine, const std::function<void()>& att
 }  // namespace
 
 std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, bool reorder_floats) {
-  VariantList variants;
+  VariantList variants(affine);
   affine.renew_allowance();
   const Nest promoted = promote_elements(nest, affine);
-  variants.add("written", map_nest(promoted, affine, {.freedoms = {reorder_floats}}));
+  variants.add("written", promoted, {.freedoms = {reorder_floats}});
   within_allowance(affine, [&] {
-    variants.add("inner",
-                 map_nest(promoted, affine, {.freedoms = {reorder_floats}, .level = MappingRules::Level::Inner}));
+    variants.add("inner", promoted, {.freedoms = {reorder_floats}, .level = MappingRules::Level::Inner});
     if (variants.launches_lines_in_a_loop()) {
-      variants.add("resident",
-                   map_nest(promoted, affine, {.freedoms = {reorder_floats}, .level = MappingRules::Level::OneGroup}));
+      variants.add("resident", promoted, {.freedoms = {reorder_floats}, .level = MappingRules::Level::OneGroup});
     }
     const analysis::Model model(nest, affine);
     const std::optional<Polyhedra> polyhedra = extract_polyhedra(model);
@@ -79,8 +87,7 @@ std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, b
     for (const Fusion fusion : {Fusion::Together, Fusion::Apart}) {
       within_allowance(affine, [&] {
         const Nest rearranged = promote_elements(reschedule(model, *polyhedra, fusion), affine);
-        variants.add(fusion == Fusion::Together ? "fused" : "split",
-                     map_nest(rearranged, affine, {.freedoms = {reorder_floats, false}}));
+        variants.add(fusion == Fusion::Together ? "fused" : "split", rearranged, {.freedoms = {reorder_floats, false}});
       });
     }
   });

@@ -26,6 +26,5 @@ def test_prints_the_expected_output(offload, source):
     if source.stem.startswith("par_"):
         hot = next(loop for loop in program.report["loops"] if loop["line"] == HOT_LINES[source.stem])
         assert hot["verdict"] == "parallel", hot
-        nest = run.nests[hot["id"]]
-        assert nest.get("device_runs") and not nest.get("fallbacks"), run.nests
-        assert any(hot["id"] in kernel["name"] for kernel in run.kernels)
+        assert hot["line"] in program.lines_launched(run), run.nests
+        assert not any(nest.get("fallbacks") for nest in run.nests.values()), run.nests

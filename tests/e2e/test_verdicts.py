@@ -1,0 +1,100 @@
+"""What the analysis decides, and the reasons that it gives."""
+
+import json
+import re
+import textwrap
+
+import pytest
+
+# A comment `/* VERDICT: words */` says what the loop on its line is, and some words of its summary or obstacle.
+LOOPS = """
+    #include <math.h>
+    #include <stddef.h>
+    double total;
+    void dependences(int n, int m, double* a, double* b, const int* where) {
+      for (int i = 1; i < n; i++) a[i] = a[i - 1] + 1; /* host: is read as `a[i - 1]` in the next iteration */
+      for (int i = 0; i < n; i++) a[i + 3] = a[i] * 2; /* host: 3 iterations later */
+      for (int i = 0; i < n; i++) a[2 * i] = a[2 * i + 1]; /* parallel: parallel */
+      for (int i = 0; i < n; i++) a[i] = a[i + m]; /* parallel: the sizes are such that */
+      for (int i = n - 1; i >= 0; i -= 2) b[i] = a[i]; /* parallel: `b` overlaps another array */
+      for (int i = 0; i < n; i++) a[where[i]] += b[i]; /* parallel: `a` is added to atomically */
+      for (int i = 0; i < n; i++) a[where[i]] = b[i]; /* parallel: that one iteration writes is used by another */
+      for (unsigned i = 0; i < (unsigned)n; i++) a[i * (unsigned)m] = 0; /* parallel: wraps around */
+    }
+    void nests(int n, int m, double* a, double* b, double* row) {
+      for (int i = 0; i < n; i++) /* parallel: the rows of `a` run into each other */
+        for (int j = 0; j <= i; j++) a[i * m + j] = j; /* parallel: together with the loop on line */
+      for (int i = 1; i < n; i++) /* driver: launches the kernels */
+        for (int j = 0; j < m; j++) a[i * m + j] += a[(i - 1) * m + j]; /* parallel: parallel */
+      for (int i = 1; i < n; i++) /* restructured: rearranged */
+        for (int j = 1; j < m; j++) a[i * m + j] = a[(i - 1) * m + j] * a[i * m + j - 1]; /* host: next iteration */
+      for (int i = 0; i < n; i++) { /* parallel: `row` is private */
+        for (int j = 0; j < m; j++) row[j] = a[i * m + j]; /* in kernel: runs inside each work-item */
+        for (int j = 0; j < m; j++) b[i * m + j] = row[m - 1 - j];
+      }
+      for (int i = 0; i < n; i++) { /* driver: `row[j]` */
+        for (int j = 0; j < m - i; j++) row[j] = a[i * m + j];
+        for (int j = 0; j < m; j++) b[i * m + j] = row[j];
+      }
+    }
+    double scalars(int n, double* a, double* b) {
+      double sum = 0, carry = 0, best = 0;
+      int k = 0, at = 0;
+      for (int i = 0; i < n; i++) sum += a[i] * b[i]; /* parallel: `sum` is a sum */
+      for (int i = 0; i < n; i++) carry = carry * 0.5 + a[i]; /* host: `carry` written on line */
+      for (int i = 0; i < n; i++) b[k] = a[i], k += 2; /* parallel: parallel */
+      for (int i = 0; i < n; i++) if (fabs(a[i]) > best) best = fabs(a[i]), at = i; /* parallel: with its position */
+      return sum + carry + best + k + at;
+    }
+"""
+
+
+def explain(command, tmp_path, source, *options):
+    (tmp_path / "app.c").write_text(source)
+    done = command("clocl-offload", "--explain", "--json", "app.c", *options)
+    assert done.returncode == 0, done.stderr
+    return {loop["line"]: loop for loop in reversed(json.loads(done.stdout)["loops"])}
+
+
+def test_each_loop_gets_its_verdict_and_reason(command, tmp_path):
+    source = textwrap.dedent(LOOPS)
+    loops = explain(command, tmp_path, source)
+    expectations = [
+        (number, *found.groups())
+        for number, line in enumerate(source.split("\n"), 1)
+        if (found := re.search(r"/\* ([a-z ]+): (.*) \*/", line))
+    ]
+    assert len(expectations) > 20
+    for number, verdict, words in expectations:
+        loop = loops[number]
+        said = " ".join([loop["summary"], *loop["guards"], loop["obstacle"]["reason"] if loop["obstacle"] else ""])
+        assert loop["verdict"] == verdict and words in said, (number, loop)
+
+
+@pytest.mark.parametrize("statement", ["total += a[i];", "a[i] = exp(a[i]);"])
+def test_strict_fp_keeps_what_would_round_differently(command, tmp_path, statement):
+    source = f"#include <math.h>\ndouble total;\nvoid f(int n, double* a) {{ for (int i = 0; i < n; i++) {statement} }}"
+    free = explain(command, tmp_path, source)[3]
+    assert free["verdict"] == "parallel" and free["rounding"]
+    strict = explain(command, tmp_path, source, "--strict-fp")[3]
+    assert strict["verdict"] == "host" and "--strict-fp" in strict["obstacle"]["remedy"]
+
+
+def test_a_sum_that_later_iterations_amplify_keeps_its_order(offload):
+    program = offload(
+        """
+        #include <stdio.h>
+        static double x[500];
+        int main(void) {
+          for (int i = 0; i < 500; i++) x[i] = 1.0 / (i + 3);
+          for (int step = 0; step < 40; step++) { /* chaos */
+            double sum = 0;
+            for (int i = 0; i < 500; i++) sum += x[i];
+            for (int i = 0; i < 500; i++) x[i] = x[i] * sum * 1000 - (long)(x[i] * sum * 1000); /* spread */
+          }
+          printf("%a\\n", x[7]);
+        }
+        """,
+        "--offload-all",
+    )
+    program.check(on_device=["/* spread */"])
