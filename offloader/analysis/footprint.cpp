@@ -62,7 +62,9 @@ Footprint measure_array(const ir::Array& array, const std::vector<const Access*>
   const bool bounded = std::ranges::all_of(box.ranges, [](const auto& range) { return range.has_value(); });
   const bool ascending =
       std::ranges::all_of(array.strides, [](const Expr& stride) { return ir::constant_of(stride) > 0; });
-  if (bounded && array.indirections == 0) {
+  if (bounded && array.indirections > 0) {
+    footprint.exact = coverage_of(elements_of(accesses, &Access::is_certain), touched).all;
+  } else if (bounded) {
     const Coverage certain = coverage_of(elements_of(accesses, &Access::is_certain), touched);
     footprint.exact = certain.all || (certain.corners && ascending);
     const isl::set filled =

@@ -34,6 +34,7 @@ Resources::Resources(const schedule::Mapping& mapping, const std::map<VariableId
     addresses_[id] = static_cast<int>(routine.arrays.size());
     launch::ArrayUse& use = routine.arrays.emplace_back(launch::ArrayUse{array.name, array.element, array.record});
     for (int level = 0; level < array.indirections; ++level) {
+      use.row_steps.push_back(static_cast<int>(ir::constant_of(array.strides[level]).value_or(1)));
       array.strides[level] = add_host_variable(array.name + "_pitch", use.row_stride_slots.emplace_back());
     }
   }

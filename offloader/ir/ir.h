@@ -90,13 +90,15 @@ struct Array {
   // address + i * strides[0] + j * strides[1]. A plain pointer has the single stride 1; analysis recovers the
   // dimensions of a[i * n + j] itself.
   std::vector<Expr> strides;
-  // How many leading dimensions go through a table of pointers, as in a `double**` (1). Their strides are ignored.
+  // How many leading dimensions go through a table of pointers, as in a `double**` (1). Their strides count
+  // pointers, and are constants: 3 for a table of records of three pointers each.
   int indirections = 0;
   // Host arrays with the same non-negative number are different fields of one array of records, and never share a
   // byte. Any other two may overlap, which a run-time guard rules out.
   int record = -1;
   int64_t size = 0;         // in elements, if it is a declared array of constant size. Always so for a Local one.
   bool dead_after = false;  // a declared array that the host never reads again
+  bool confined = false;    // a declared array that only this loop uses; a later run of it may read what is left there
 };
 
 // A condition on inputs that the lowering relied on. It is tested before each run.

@@ -106,7 +106,7 @@ std::string to_string(const Nest& nest) {
     if (array.indirections > 0) out += fmt::format(" indirections {}", array.indirections);
     if (array.record >= 0) out += fmt::format(" record {}", array.record);
     if (array.size > 0) out += fmt::format(" size {}", array.size);
-    out += array.dead_after ? " dead after\n" : "\n";
+    out += array.dead_after ? " dead after\n" : array.confined ? " confined\n" : "\n";
   }
   for (const Requirement& requirement : nest.requirements) {
     out += fmt::format("require {}\n", to_string(nest, requirement.condition));

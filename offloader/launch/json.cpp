@@ -68,6 +68,7 @@ void each_field(Is<ArrayUse> auto& s, auto field) {
   field("may_be", s.may_be);
   field("rows", s.rows);
   field("row_stride_slots", s.row_stride_slots);
+  field("row_steps", s.row_steps);
   field("first_slot", s.first_slot);
   field("last_slot", s.last_slot);
 }

@@ -50,6 +50,7 @@ struct ArrayUse {
   // Kernels see the rows equally spaced: the library puts each level's spacing, in elements, into `row_stride_slots`.
   std::vector<Span> rows;
   std::vector<int> row_stride_slots;
+  std::vector<int> row_steps;  // by level, how many pointers apart a table's entries are; 1 if it is not given
   // If not -1, the library puts the first and last element that it made available on the device into these slots,
   // counted as the kernels count them.
   int first_slot = -1;

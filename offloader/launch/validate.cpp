@@ -45,6 +45,9 @@ class RoutineValidator {
     if (array.rows.size() != array.row_stride_slots.size()) {
       throw FormatError("`" + array.name + "` needs one stride slot for each level of rows");
     }
+    for (const int step : array.row_steps) {
+      if (step < 1) throw FormatError("`" + array.name + "` has a row step below 1");
+    }
     for (const Span& span : array.rows) check(span);
     for (const int slot : array.row_stride_slots) require_index(slot, slots_, "slot");
     for (const int slot : {array.first_slot, array.last_slot}) {

@@ -24,11 +24,13 @@ list(FILTER resource_headers EXCLUDE REGEX
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "arm|aarch64")
   list(FILTER resource_headers EXCLUDE REGEX "/arm[^/]*$")
 endif()
+list(APPEND resource_headers ${CMAKE_CURRENT_SOURCE_DIR}/include/complex.h)
 file(COPY ${resource_headers} DESTINATION ${PROJECT_BINARY_DIR}/share/clocl/clang/include)
 install(FILES ${resource_headers} DESTINATION share/clocl/clang/include)
 
 clocl_library(clocl_c_lowering
-  SOURCES host_compiler.cpp translation_units.cpp lowering/arithmetic.cpp lowering/calls.cpp lowering/counted_loops.cpp
+  SOURCES host_compiler.cpp translation_units.cpp lowering/arithmetic.cpp lowering/calls.cpp lowering/copies.cpp
+          lowering/counted_loops.cpp
           lowering/emitter.cpp lowering/expressions.cpp lowering/host_names.cpp lowering/initialisers.cpp
           lowering/instantiation.cpp lowering/interface.cpp lowering/loop_list.cpp lowering/lowerer.cpp
           lowering/memory.cpp lowering/objects.cpp lowering/place.cpp lowering/pointers.cpp lowering/pragmas.cpp

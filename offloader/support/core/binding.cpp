@@ -114,7 +114,8 @@ std::vector<Row> Binder::whole_table(const Footprint& footprint) const {
   if (footprint.levels.size() != 1) return whole_block(footprint);
 
   const Row& model = footprint.rows[0];
-  const uintptr_t first_entry = footprint.address + footprint.levels[0].first * sizeof(void*);
+  const intptr_t spacing = footprint.levels[0].spacing;
+  const uintptr_t first_entry = footprint.address + footprint.levels[0].first * spacing;
   const Range table = objects_.object_at(first_entry);
   std::vector<Row> rows;
   const auto extend = [&](uintptr_t entry, intptr_t step) {
@@ -128,10 +129,10 @@ std::vector<Row> Binder::whole_table(const Footprint& footprint) const {
       rows.push_back(row);
     }
   };
-  extend(first_entry - sizeof(void*), -intptr_t{sizeof(void*)});
+  extend(first_entry - spacing, -spacing);
   std::ranges::reverse(rows);
   rows.insert(rows.end(), footprint.rows.begin(), footprint.rows.end());
-  extend(first_entry + footprint.rows.size() * sizeof(void*), sizeof(void*));
+  extend(first_entry + footprint.rows.size() * spacing, spacing);
   return rows;
 }
 

@@ -35,6 +35,10 @@ bool writes_into(std::span<const Row> writer, std::span<const Row> other) {
   return false;
 }
 
+intptr_t entry_spacing(const launch::ArrayUse& use, size_t level) {
+  return static_cast<intptr_t>(kPointerSize) * (level < use.row_steps.size() ? use.row_steps[level] : 1);
+}
+
 }  // namespace
 
 Survey::Survey(const launch::Routine& routine, Objects& objects, MirrorTable& mirrors)
@@ -70,8 +74,8 @@ Obstacle Survey::measure(size_t array, uintptr_t address, std::span<const int64_
   const std::optional<Reach> written = use.written ? reach_of(*use.written, element, slots) : touched;
   if (!touched || !written) return Obstacle::Overflow;
   spans_ = {*touched, *written};
-  for (const launch::Span& span : use.rows) {
-    const std::optional<Reach> reach = reach_of(span, kPointerSize, slots);
+  for (size_t level = 0; level < use.rows.size(); ++level) {
+    const std::optional<Reach> reach = reach_of(use.rows[level], entry_spacing(use, level), slots);
     if (!reach && !touched->empty()) return Obstacle::Overflow;
     spans_.push_back(reach.value_or(Reach{}));
   }
@@ -147,19 +151,22 @@ Obstacle Survey::follow_tables(const launch::ArrayUse& use, Footprint& footprint
     if (reach.empty()) break;
     const std::span<Row> tables = std::span(footprint.tables).subspan(earlier_tables);
     for (Row& table : tables) {
+      const intptr_t spacing = entry_spacing(use, footprint.levels.size() - (&table != tables.data()));
       table.touched = reach.from(table.address);
+      table.touched.end -= spacing - kPointerSize;
       if (const Obstacle obstacle = confine(table, use.exact, {}); obstacle != Obstacle::None) return obstacle;
-      const Level level{static_cast<int64_t>(table.touched.begin - table.address) / kPointerSize,
-                        table.touched.size() / kPointerSize};
+      const auto start = static_cast<int64_t>(table.touched.begin - table.address);
+      if (start % spacing != 0) return Obstacle::UnknownExtent;
+      const Level level{start / spacing, (table.touched.size() + spacing - kPointerSize) / spacing, spacing};
       if (&table == tables.data()) footprint.levels.push_back(level);
       if (level.first != footprint.levels.back().first || level.count != footprint.levels.back().count) {
         return Obstacle::UnknownExtent;
       }
       mirrors_.yield(table.touched, Access::Read);
-      for (size_t index = 0; index < level.count; ++index) {
+      for (size_t index = 0; index < table.touched.size() / kPointerSize; ++index) {
         uintptr_t& pointer = footprint.pointers.emplace_back();
         std::memcpy(&pointer, table.touched.data() + index * kPointerSize, kPointerSize);
-        footprint.rows.push_back({pointer});
+        if (index * kPointerSize % spacing == 0) footprint.rows.push_back({pointer});
       }
     }
   }

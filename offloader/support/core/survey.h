@@ -38,6 +38,7 @@ struct Row {
 struct Level {
   int64_t first = 0;
   size_t count = 0;
+  intptr_t spacing = sizeof(void*);  // of the entries, in bytes
 };
 
 // Where an array's rows are in a buffer. Ranges are offsets in it.

@@ -22,6 +22,9 @@ Real fold_real(Op op, Real left, Real right) {
 
 Expr quotient(const Expr& left, const Expr& right) { return ir::binary(Op::Div, left, right); }
 Expr either(const Expr& left, const Expr& right) { return ir::binary(Op::Or, left, right); }
+Expr is_zero(const Expr& value) {
+  return value->op == Op::Constant ? ir::boolean(value->real == 0) : ir::binary(Op::Eq, value, zero_of(value->type));
+}
 Expr is_nan(const Expr& value) { return ir::call("isnan", {value}); }
 Expr is_infinite(const Value& z) { return either(ir::call("isinf", {z.real}), ir::call("isinf", {z.imaginary})); }
 Expr is_finite(const Value& z) { return ir::both(ir::call("isfinite", {z.real}), ir::call("isfinite", {z.imaginary})); }
@@ -58,8 +61,8 @@ Value plain_product(const Value& z, const Value& w) {
 // Emits: if both parts of `result` are NaN and `condition` holds, it becomes `scale` times what `value` gives.
 void recover(Emitter& out, const Value& result, const Expr& condition, const Expr& scale,
              const std::function<Value()>& value) {
-  Body body = out.capture([&] {
-    const Value direction = value();
+  if (ir::constant_of(condition) == 0) return;
+ Body body = out.capture([&] { const Value direction = value();
     out.assign(result.real, scale * direction.real);
     out.assign(result.imaginary, scale * direction.imaginary);
   });
@@ -89,8 +92,7 @@ Value divide(Emitter& out, const Value& z, const Value& w) {
   const Value result = in_variables(
       out, {quotient(ir::select(steep, z.real * ratio + z.imaginary, z.imaginary * ratio + z.real), divisor),
             quotient(ir::select(steep, z.imaginary * ratio - z.real, z.imaginary - z.real * ratio), divisor)});
-  const Expr by_zero =
-      ir::both(ir::binary(Op::Eq, w.real, zero_of(type)), ir::binary(Op::Eq, w.imaginary, zero_of(type)));
+  const Expr by_zero = ir::both(is_zero(w.real), is_zero(w.imaginary));
   const auto conjugate = [](const Value& value) { return Value{value.real, negate(value.imaginary)}; };
   recover(out, result, by_zero, ir::call("copysign", {infinity(type), w.real}), [&] { return z; });
   recover(out, result, ir::both(is_infinite(z), is_finite(w)), infinity(type),
@@ -137,7 +139,7 @@ Value population_count(Emitter& out, const Arguments& x) {
 Value complex_exponential(Emitter& out, const Arguments& x) {
   const Value z = pinned(out, x[0]);
   const Expr length = out.pin(ir::call("exp", {z.real}), "length");
-  const Expr is_real = ir::binary(Op::Eq, z.imaginary, zero_of(z.real->type));
+  const Expr is_real = is_zero(z.imaginary);
   return {length * ir::call("cos", {z.imaginary}),
           ir::select(is_real, z.imaginary, length * ir::call("sin", {z.imaginary}))};
 }

@@ -264,8 +264,8 @@ Value Lowerer::inline_call(const clang::Expr& call, Frame& frame, const Operand&
       if (refusal.cause == Refusal::Cause::Limit) throw;
       if (from_user && !to_user && refusal.obstacle.origin.line == out_.origin.line) {
         const bool foreign = refusal.cause == Refusal::Cause::ForeignCall;
-        refusal.obstacle.reason = fmt::format("line {} calls `{}`, which devices cannot run", out_.origin.line, name) +
-                                  (foreign ? "" : ": " + refusal.obstacle.reason);
+        if (foreign)
+          refusal.obstacle.reason = fmt::format("line {} calls `{}`, which devices cannot run", out_.origin.line, name);
         if (foreign)
           refusal.obstacle.remedy =
               name.ends_with("::at") ? "use [] in place of at()" : "move the call out of the loop";

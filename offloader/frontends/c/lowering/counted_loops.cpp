@@ -155,6 +155,7 @@ class LoopCounter {
 
  private:
   static constexpr size_t kMostKnown = 256;
+  static constexpr int kDeepest = 8;  // steps that a value is followed back
 
   // The values of the counter, as I64s: from `first` by `step`, stopping before `limit`.
   struct Range {
@@ -178,6 +179,15 @@ class LoopCounter {
     });
   }
 
+  static bool holds_product(const Expr& expr, const ir::Substitution& known, int depth = 0) {
+    return ir::any_part(expr, [&](const Expr& part) {
+      if (part->op == Op::Variable)
+        return depth < kDeepest && known.contains(part->id) && holds_product(known.at(part->id), known, depth + 1);
+      return part->op == Op::Mul &&
+             std::ranges::none_of(part->operands, [](const Expr& factor) { return factor->op == Op::Constant; });
+    });
+  }
+
   // False if the condition is wrong or cannot be tested before the nest.
   bool assume(const Expr& condition) {
     if (!is_formula_of(condition, invariants_) || ir::constant_of(condition) == 0) return false;
@@ -187,7 +197,6 @@ class LoopCounter {
 
   // As an I64. May make assumptions.
   bool is_natural(const Expr& expr, const ir::Substitution& known, int depth = 0) {
-    constexpr int kDeepest = 8;
     if (ir::is_unsigned(expr->type) && expr->type != Type::U64) return true;
     if (is_formula_of(expr, invariants_)) return assume(ir::binary(Op::Ge, as_i64(expr), ir::integer(0)));
     const auto natural = [&](const Expr& part) { return depth < kDeepest && is_natural(part, known, depth + 1); };
@@ -228,8 +237,10 @@ class LoopCounter {
     } else if (type == Type::U64) {
       return std::nullopt;
     }
+    const bool exact = test.type == type && plain;
+    const bool counts_down_to_zero = exact && !ascends && ir::is_unsigned(type) && ir::constant_of(test.limit) == 0;
     const bool stops_in_time =
-        unit && test.compare != Op::Ne && (!escapes || (test.type == type && beyond == 0 && plain));
+        unit && (test.compare == Op::Ne ? counts_down_to_zero : !escapes || (exact && beyond == 0));
     if (increment.wraps && ir::size_of(type) < 8 && !stops_in_time) {
       const Expr last = range.limit + range.step - ir::integer(ascends ? 1 : -1);
       if (!assume(ir::binary(ascends ? Op::Le : Op::Ge, last,
@@ -267,7 +278,8 @@ class LoopCounter {
           fmt::format("`{}` on line {} may wrap around or step away from its limit", name, loop.origin.line));
     }
 
-    const auto constant_step = ir::constant_of(range->step);
+    // From i * n to i * n + m is from 0 to m, which is affine.
+    const auto constant_step = holds_product(range->first, known) ? std::nullopt : ir::constant_of(range->step);
     const Expr stride = range->ascends ? range->step : ir::unary(Op::Neg, range->step);
     const Expr distance = range->ascends ? range->limit - range->first : range->first - range->limit;
     const Expr trips = ir::binary(Op::FloorDiv, distance + (stride - ir::integer(1)), stride);

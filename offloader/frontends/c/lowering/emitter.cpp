@@ -40,7 +40,11 @@ void Effects::add(const Expr& expr) {
 }
 
 void Effects::add(const Body& body) {
-  ir::visit_statements(body, [&](const ir::Stmt& stmt) {
+  for (const ir::Stmt& stmt : body) add(stmt);
+}
+
+void Effects::add(const ir::Stmt& whole) {
+  ir::visit_statements(whole, [&](const ir::Stmt& stmt) {
     for (const Expr& expr : ir::expressions_of(stmt)) add(expr);
     if (stmt.kind == ir::Stmt::Kind::Assign) assigned.insert(stmt.id);
     if (stmt.kind == ir::Stmt::Kind::Store) stored.insert(stmt.id);

@@ -35,6 +35,7 @@ struct Effects {
   ir::ArraySet loaded, stored;
 
   void add(const Expr& expr);
+  void add(const ir::Stmt& stmt);
   void add(const Body& body);
   // Whether this code writes anything that `other` reads or writes.
   bool disturbs(const Effects& other) const;

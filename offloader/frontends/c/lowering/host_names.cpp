@@ -118,8 +118,10 @@ Place Lowerer::host_variable(const clang::Expr& use, const clang::VarDecl& varia
             .text = *text,
             .typed = &context() == &site_.function.getASTContext()};
   if (variable.isLocalVarDeclOrParm() && !variable.getType()->isReferenceType()) {
-    root.in_memory =
-        site_.uses.escapes(variable, findings_.omits_code ? nullptr : &site_.loop) || !variable.hasLocalStorage();
+    const bool escapes =
+        site_.uses.escapes(variable, findings_.omits_code ? nullptr : &site_.loop) || variable.hasExternalStorage();
+    root.confined = !escapes && !site_.uses.is_mentioned_outside(variable, site_.loop);
+    root.in_memory = escapes || !variable.hasLocalStorage();
     root.live_after = root.in_memory || site_.uses.is_read_after(variable, site_.loop);
   }
   if (variable.getStorageClass() == clang::SC_Register && !type->isRealType() && !type->isPointerType()) {

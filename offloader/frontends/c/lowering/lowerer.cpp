@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "offloader/frontends/c/lowering/copies.h"
 #include "offloader/frontends/c/lowering/counted_loops.h"
 #include "offloader/frontends/c/lowering/interface.h"
 
@@ -19,6 +20,7 @@ LoweredNest lower_nest(const Site& site) {
       if (findings.size() != known) continue;
       LoweredNest lowered{lowerer.take_nest()};
       count_loops(lowered.nest);
+      merge_copy_chains(lowered.nest);
       lowered.binding = settle_interface(lowered.nest, std::move(offered));
       return lowered;
     } catch (const Refusal& refusal) {

@@ -149,7 +149,38 @@ void Memory::store(const Place& place, const Expr& value, Write write, const ir:
   host.read_after = host.read;
 }
 
-Memory::Element Memory::element_at(const Place& place, Type type) {
+// The IR knows only indices behind a table of pointers, so the fields there become indices too.
+Place Memory::with_plain_rows(const Place& place, Type type) const {
+  const auto is_row = [](const Step& step) { return step.kind == Step::Kind::Row; };
+  auto level = std::ranges::find_if(place.steps, is_row);
+  Place plain{place.root, {place.steps.begin(), level}};
+  const auto refuse = [&] {
+    out_.refuse(
+        fmt::format("the pointers in `{}` do not form a table with one subscript for each level", name_of(place)),
+        "keep the data in one block, or behind a plain table of row pointers");
+  };
+  if (level != place.steps.end() && plain.indices().size() != 1) refuse();
+  while (level != place.steps.end()) {
+    const auto next = std::find_if(level + 1, place.steps.end(), is_row);
+    const bool is_table = next != place.steps.end();
+    const auto unit = static_cast<int64_t>(is_table ? sizeof(void*) : ir::size_of(type));
+    std::copy_if(level, next, std::back_inserter(plain.steps), std::not_fn(is_field));
+    int64_t offset = 0;
+    for (auto step = level; step != next; ++step) offset += step->offset;
+    const Step field{.kind = Step::Kind::Index, .index = ir::integer(offset / unit), .stride = ir::integer(unit)};
+    if (offset % unit != 0 || (is_table && std::count_if(level, next, is_index) != 1)) refuse();
+    if (!is_table && std::any_of(level, next, is_field)) plain.steps.push_back(field);
+    if (is_table && offset != 0) {
+      if (ir::constant_of(plain.steps.back().index) != 0) refuse();
+      plain.steps.back() = field;
+    }
+    level = next;
+  }
+  return plain;
+}
+
+Memory::Element Memory::element_at(const Place& written, Type type) {
+  const Place place = written.has(Step::Kind::Row) ? with_plain_rows(written, type) : written;
   const std::string key = place.is_local() ? fmt::format("#{} {}", place.root->birth, lasting_key(place, false))
                                            : fmt::format("{} {}", place.shape(), ir::name_of(type));
   const auto [entry, added] = arrays_.try_emplace(key, static_cast<ir::ArrayId>(out_.nest.arrays.size()));
@@ -190,10 +221,6 @@ ir::Array Memory::describe_host_array(const Place& place, Type type) {
   const auto first_index = std::ranges::find_if(steps, is_index);
   const auto first_row = std::ranges::find(steps, Step::Kind::Row, &Step::kind);
   const auto last_row = std::ranges::find(steps.rbegin(), steps.rend(), Step::Kind::Row, &Step::kind).base();
-  if (array.indirections > 0 && std::any_of(last_row, steps.end(), is_field)) {
-    out_.refuse(fmt::format("`{}` is a field of records that are reached through a table of pointers", array.name),
-                "keep the records in one array");
-  }
   const auto size = static_cast<int64_t>(ir::size_of(type));
   for (auto step = first_index; step != steps.end(); ++step) {
     const int64_t unit = step < last_row ? static_cast<int64_t>(sizeof(void*)) : size;
@@ -212,9 +239,10 @@ ir::Array Memory::describe_host_array(const Place& place, Type type) {
   if (place.root->kind == Root::Kind::Variable && array.indirections == 0) {
     if (array.record < 0) array.size = first_index->extent * ir::constant_of(array.strides[0]).value_or(0);
     array.dead_after = !place.root->live_after;
+    array.confined = place.root->confined;
   }
   Place start{place.root, {steps.begin(), first_row}};
-  if (array.indirections > 0 && start.steps.back().accessor != Step::Accessor::None) start.steps.pop_back();
+  if (start.steps.back().accessor != Step::Accessor::None) start.steps.back().nameable = false;
   start = start.with_indices(std::vector(start.indices().size(), ir::integer(0)));
   interface_.addresses[static_cast<ir::ArrayId>(out_.nest.arrays.size())] = speller_.address(start);
   return array;

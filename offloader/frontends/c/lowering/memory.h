@@ -97,12 +97,14 @@ class Memory {
   Cell& cell_at(const Place& place, Type type);
   void write_cell(Cell& cell, const Expr& value, const std::string& name, Moment birth, bool changes);
   Element element_at(const Place& place, Type type);
+  Place with_plain_rows(const Place& place, Type type) const;
   ir::Array describe_local_array(const Place& place, Type type) const;
   ir::Array describe_host_array(const Place& place, Type type);
 
   PointerCell& pointer_at(const Place& place);
   void aim_at_entry_value(PointerCell& cell, const std::function<Pointee(const std::string&)>& type);
   Place row_of(const Place& entry, const Pointee& type);
+  Expr address_of_row(Place pointer);
   Place target_of(PointerCell& cell);
   std::pair<Expr, Expr> positions(const Place& left, const Place& right);
   void hand_back(PointerCell& cell);

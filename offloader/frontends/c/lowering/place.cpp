@@ -154,6 +154,7 @@ std::string Speller::address(const Place& place) const {
 std::string Speller::name(const Place& place, bool indexed) const {
   std::string text = place.root->name;
   bool is_pointer = place.root->kind == Root::Kind::Pointee;
+  if (is_pointer && indexed && place.steps.size() == 1 && is_zero_index(place.steps[0])) return "*" + text;
   std::string pending;  // subscripts, which an array's name shows only before a field
   for (const Step& step : place.steps) {
     if (step.kind == Step::Kind::Index) {

@@ -24,6 +24,7 @@ struct Root {
   bool typed = true;       // `text` has the type by which the nest uses it
   bool in_memory = true;   // a pointer may reach it
   bool live_after = true;  // the host may read it after the nest
+  bool confined = false;   // no code outside the loop can reach it
 };
 
 // From an object to a part of it.

@@ -84,13 +84,6 @@ Place Memory::row_of(const Place& entry, const Pointee& type) {
     out_.refuse(fmt::format("the loop both sets and indexes the table of pointers `{}`", name),
                 "fill the table before the loop");
   }
-  // Each level has exactly one subscript, and nothing but pointers in its table.
-  const auto level = std::ranges::find(entry.steps.rbegin(), entry.steps.rend(), Step::Kind::Row, &Step::kind).base();
-  const auto subscript = std::ranges::find(level, entry.steps.end(), Step::Kind::Index, &Step::kind);
-  if (subscript + 1 != entry.steps.end() || (level != entry.steps.begin() && subscript != level)) {
-    out_.refuse(fmt::format("each element of `{}` holds a pointer of its own", name),
-                "keep the data in one block, or behind a plain table of row pointers");
-  }
   Place row{entry.root, entry.steps, type.element};
   row.steps.push_back({.kind = Step::Kind::Row});
   row.steps.push_back(first_element(type));
@@ -232,11 +225,18 @@ Place Memory::reinterpret(Place place, const Pointee& type) const {
   return {std::make_shared<const Root>(root), {first_element(type)}, type.element};
 }
 
+// The table's entry as a number, which means nothing on a device except in relation to other such numbers.
+Expr Memory::address_of_row(Place pointer) {
+  pointer.steps.erase(
+      std::ranges::find(pointer.steps.rbegin(), pointer.steps.rend(), Step::Kind::Row, &Step::kind).base() - 1,
+      pointer.steps.end());
+  Element entry = element_at(pointer, Type::I64);
+  return ir::load(entry.array, Type::I64, std::move(entry.indices), out_.origin);
+}
+
 Expr Memory::is_null(const Place& pointer) {
   if (!pointer.root) return ir::boolean(true);
-  if (pointer.has(Step::Kind::Row)) {
-    out_.refuse(fmt::format("a row of `{}` is compared with null", name_of(pointer)), "test the rows before the loop");
-  }
+  if (pointer.has(Step::Kind::Row)) return ir::binary(Op::Eq, address_of_row(pointer), ir::integer(0));
   if (pointer.root->kind != Root::Kind::Pointee || pointer.root->text == "this") return ir::boolean(false);
   return host_value(pointer.root->name + "_is_null", fmt::format("(!{})", pointer.root->text), Type::Bool);
 }
@@ -251,6 +251,17 @@ std::pair<Expr, Expr> Memory::positions(const Place& left, const Place& right) {
   const Step& last = left.steps.back();
   const auto size = ir::constant_of(last.stride);
   Expr distance = ir::integer(0);  // from the start of the left one's row to that of the right one's
+  const auto is_in_row = [](const Place& place) {
+    return place.steps.size() > 1 && place.steps.end()[-2].kind == Step::Kind::Row;
+  };
+  if (size && is_in_row(left) && is_in_row(right) &&
+      (left.shape() != right.shape() || !ir::equal(start_of_row(left).indices(), start_of_row(right).indices()))) {
+    const auto [start, other] = std::pair(address_of_row(left), address_of_row(right));
+    if (left.steps.end()[-3].accessor == Step::Accessor::VectorEnd) {
+      return {last.index + ir::binary(Op::Div, start - other, last.stride), right.steps.back().index};
+    }
+    return {last.index, right.steps.back().index + ir::binary(Op::Div, other - start, last.stride)};
+  }
   if (left.shape() == right.shape()) {
     for (size_t position = 0; position + 1 < left.steps.size(); ++position) {
       const Step& step = left.steps[position];
