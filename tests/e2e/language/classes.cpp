@@ -78,7 +78,8 @@ int main() {
   auto moved = [step, &shift](double x) { return x * step + shift; };
   shift = 3;
   for (int i = 0; i < N; i++) /* device private members and lambdas */
-    for (int j = 0; j < reals.cols(); j++) reals(i, j) = larger(moved(a[i]), twice([&, j](double x) { return x + j * i; }, 9));
+    for (int j = 0; j < reals.cols(); j++)
+      reals(i, j) = larger(moved(a[i]), twice([&, j](double x) { return x + j * i; }, 9));
   reals.add_diagonal(5);
   integers.add_diagonal(5);
   reals.print("reals");

@@ -60,7 +60,7 @@ int main() {
   show("row", rows[9].data(), M * sizeof(double));
 
   for (int i = 0; i < N; i++) rows[i].resize(i % 5 + 1); /* host resizes */
-  for (auto& row : rows) /* device rows of different lengths */
+  for (auto& row : rows)                                 /* device rows of different lengths */
     for (double& value : row) value *= row.size();
   show("ragged", rows[9].data(), 5 * sizeof(double));
 

@@ -27,7 +27,7 @@ static int classify(double x) {
   return BLUE;
 }
 
-static void accumulate(double *sum, size_t count, size_t stride) {
+static void accumulate(double* sum, size_t count, size_t stride) {
   for (size_t i = 1; i < count; i += stride) *sum += a[i]; /* device stride known at run time */
 }
 

@@ -6,15 +6,15 @@
 
 enum { N = 37, M = 21 };
 
-static inline void fill(double *values, int count, int seed) {
+static inline void fill(double* values, int count, int seed) {
 #pragma clocl skip
   for (int i = 0; i < count; i++) values[i] = (i * 7 + seed * 5) % 23 - 11;
 }
 
-static inline void show(const char *name, const void *data, size_t bytes) {
+static inline void show(const char* name, const void* data, size_t bytes) {
   unsigned hash = 2166136261u;
 #pragma clocl skip
-  for (size_t i = 0; i < bytes; i++) hash = (hash ^ ((const unsigned char *)data)[i]) * 16777619u;
+  for (size_t i = 0; i < bytes; i++) hash = (hash ^ ((const unsigned char*)data)[i]) * 16777619u;
   printf("%s %08x\n", name, hash);
 }
 #endif

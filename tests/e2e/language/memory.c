@@ -14,11 +14,11 @@ typedef struct {
 } Point;
 struct Grid {
   int rows, cols;
-  double *cells;
+  double* cells;
 };
 
 static double a[N], b[N], wide[N][M];
-double *cursor;
+double* cursor;
 
 static void scale_rows(int rows, int cols, double matrix[rows][cols]) {
   int width = cols;
@@ -29,16 +29,16 @@ static void scale_rows(int rows, int cols, double matrix[rows][cols]) {
 
 static Point rotated(Point p) { return (Point){-p.y, p.x}; }
 
-static double *walk(double *to, const double *from, const double *end) {
+static double* walk(double* to, const double* from, const double* end) {
   while (from != end) *to++ = 3 * *from++; /* device pointer walk */
   return to;
 }
 
-static void fill_grid(void *argument) {
-  for (int i = 0; i < ((struct Grid *)argument)->rows; i++) { /* device void pointer and row pointer */
-    const struct Grid *grid = argument;
-    double *row = grid->cells + i * grid->cols;
-    for (double *p = row; p < row + grid->cols; p++) *p = i + (p - row);
+static void fill_grid(void* argument) {
+  for (int i = 0; i < ((struct Grid*)argument)->rows; i++) { /* device void pointer and row pointer */
+    const struct Grid* grid = argument;
+    double* row = grid->cells + i * grid->cols;
+    for (double* p = row; p < row + grid->cols; p++) *p = i + (p - row);
   }
 }
 
@@ -54,9 +54,9 @@ int main(void) {
   fill_grid(&grid);
   show("grid", grid.cells, N * M * sizeof(double));
 
-  Particle *particles = calloc(N, sizeof *particles);
+  Particle* particles = calloc(N, sizeof *particles);
   for (int i = 0; i < N; i++) { /* device array of records */
-    Particle *p = &particles[i];
+    Particle* p = &particles[i];
     for (int d = 0; d < 3; d++) p->position[d] = a[i] + d;
     p->mass = i * 0.5f;
     p->kind = (short)(i * 1000);
@@ -72,7 +72,7 @@ int main(void) {
   show("points", points, sizeof points);
   printf("%g %g\n", total.x, total.y);
 
-  double *planes[N];
+  double* planes[N];
   for (int i = 0; i < N; i++) planes[i] = wide[N - 1 - i]; /* host table of pointers */
   for (int i = 0; i < N; i++) {                            /* device rows copied whole */
     double window[M];
@@ -82,7 +82,7 @@ int main(void) {
   }
   show("copied", b, sizeof b);
 
-  Point *chosen[N];
+  Point* chosen[N];
   for (int i = 0; i < N; i++) chosen[i] = &points[i * 2 % N];
   for (int i = 0; i < N; i++) chosen[i]->y += chosen[i]->x * i; /* device pointers to records */
   show("chosen", points, sizeof points);
@@ -92,9 +92,9 @@ int main(void) {
   printf("%d\n", (int)(cursor - b));
 
   double *now = a, *next = b;
-  for (int step = 0; step < 3; step++) {                                  /* host swap */
+  for (int step = 0; step < 3; step++) {                               /* host swap */
     for (int i = 1; i < N - 1; i++) next[i] = now[i - 1] + now[i + 1]; /* device swapped */
-    double *old = now;
+    double* old = now;
     now = next;
     next = old;
   }

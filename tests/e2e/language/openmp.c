@@ -12,8 +12,7 @@ int main(void) {
   int i, j, visits = 0;
   double sum = 0, t = 7;
   fill(a, N, 1);
-#pragma omp parallel for private(j) reduction(+ : sum) \
-    collapse(2)
+#pragma omp parallel for private(j) reduction(+ : sum) collapse(2)
   for (i = 0; i < N; i++) /* device parallel for */
     for (j = 0; j < M; j++) sum += b[i][j] = a[i] * j;
 #pragma omp parallel num_threads(2)

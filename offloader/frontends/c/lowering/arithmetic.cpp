@@ -62,7 +62,8 @@ Value plain_product(const Value& z, const Value& w) {
 void recover(Emitter& out, const Value& result, const Expr& condition, const Expr& scale,
              const std::function<Value()>& value) {
   if (ir::constant_of(condition) == 0) return;
- Body body = out.capture([&] { const Value direction = value();
+  Body body = out.capture([&] {
+    const Value direction = value();
     out.assign(result.real, scale * direction.real);
     out.assign(result.imaginary, scale * direction.imaginary);
   });
