@@ -137,7 +137,7 @@ class Generator:
     def phase(self) -> list[str]:
         return self.random.choice([self.nest_in_main, self.nest_in_function])() + self.host_accesses()
 
-    def source(self) -> str:
+    def source(self, entry: str) -> str:
         start = [
             f'_Pragma("clocl skip") for (int e = 0; e < {LENGTH}; e++) order[e] = e * 11 % {LENGTH};',
             f'_Pragma("clocl skip") for (int r = 0; r < {ROWS}; r++) {{',
@@ -154,13 +154,14 @@ class Generator:
             if pool.storage == "static":
                 statics.append(f"static {array}")
             else:
-                start.append(array if pool.storage == "stack" else f"{pool.type.name} *{pool.name} = {pool.allocation};")
+                pointer = f"{pool.type.name} *{pool.name} = {pool.allocation};"
+                start.append(array if pool.storage == "stack" else pointer)
             start.append(f"FILL({pool.name}, {POOL}, {seed});")
             finish.append(f"SHOW({pool.name}, {POOL});")
         phases = self.phase() + self.phase()
         if self.random.random() < 0.4:
             phases = ["for (int step = 0; step < zero + 3; step++) {", *phases, "}"]
-        main = ["", "int main(void) {", *start, *phases, *self.phase(), *finish, "return 0;", "}"]
+        main = ["", f"int {entry}(void) {{", *start, *phases, *self.phase(), *finish, "return 0;", "}"]
         return PRELUDE + indented("\n".join([*statics, *self.functions, *main]))
 
 
@@ -173,5 +174,5 @@ def indented(text: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def generate(seed: int) -> str:
-    return Generator(seed).source()
+def generate(seed: int, entry: str = "main") -> str:
+    return Generator(seed).source(entry)

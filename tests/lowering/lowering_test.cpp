@@ -270,6 +270,24 @@ TEST_F(Lowering, TellsInstantiationsApart) {
   EXPECT_EQ(binding(2).instantiation, "");
 }
 
+TEST_F(Lowering, TakesADefaultArgumentForNoConstantAndABindingByItsName) {
+  lower_cpp(R"(struct Pair { int low, high; };
+  void f(int* a, Pair range, const int step = 5) {
+    auto [low, high] = range;
+    for (int i = low; i < high; i++) a[i] = step;
+  })");
+  EXPECT_THAT(text(0), AllOf(HasSubstr("in step"), HasSubstr("in high")));
+}
+
+TEST_F(Lowering, AnElementOfALocalArrayHasOneHome) {
+  lower_c(R"(void f(double* a) {
+    for (int i = 0; i < 9; i++) { double m[2][2] = {0}, *p = &m[0][0]; p[3] = i; a[i] = m[1][1]; }
+    for (int i = 0; i < 9; i++) { double m[2] = {0}; *(double*)&m = i; a[i] = m[0]; }
+  })");
+  EXPECT_THAT(text(0), HasSubstr("local m: f64 strides [2, 1] size 4"));
+  EXPECT_THAT(text(1), HasSubstr("a[i64(i)] = m[0]"));
+}
+
 TEST_F(Lowering, ASumOfRecordsIsASumOfEachField) {
   lower_c(R"(typedef struct { double x, y; } V;
   V add(V a, V b) { a.x += b.x; a.y += b.y; return a; }

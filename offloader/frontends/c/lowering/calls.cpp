@@ -143,7 +143,7 @@ Value Lowerer::call_block_function(const clang::CallExpr& expr, bool copies) {
   const auto elements_of = [&](unsigned position) {
     return context().getBaseElementType(typed(position).getType()->getPointeeType());
   };
-  const clang::QualType type = elements_of(0);
+  clang::QualType type = elements_of(0);
   const auto operands = unordered(expr, {[&] { return pinned(value(typed(0)), "to"); },
                                          [&] { return pinned(value(copies ? typed(1) : *expr.getArg(1)), "from"); },
                                          [&] { return value(*expr.getArg(2)); }});
@@ -151,6 +151,16 @@ Value Lowerer::call_block_function(const clang::CallExpr& expr, bool copies) {
       (copies ? !context().hasSameUnqualifiedType(type, elements_of(1)) : ir::constant_of(operands[1].real) != 0)) {
     refuse(expr, "works on bytes, not on elements of one type", "write it as a loop");
   }
+  const clang::QualType row = typed(0).getType()->getPointeeType();
+  const auto total = ir::constant_of(operands[2].real);
+  const int64_t row_size = ir::constant_of(size_in_bytes(row)).value_or(0);
+  const bool whole_rows = total && row_size > 0 && *total % row_size == 0 &&
+                          (!copies || context().hasSameUnqualifiedType(row, typed(1).getType()->getPointeeType()));
+  if (whole_rows) type = row;
+  const auto start_of = [&](unsigned position) {
+    return whole_rows ? *operands[position].target
+                      : decayed(*operands[position].target, typed(position).getType()->getPointeeType());
+  };
   const Pointee unit = pointee(type);
   const Expr size = ir::cast(operands[2].real->type, unit.size);
   const Expr& bytes = operands[2].real;
@@ -165,8 +175,8 @@ Value Lowerer::call_block_function(const clang::CallExpr& expr, bool copies) {
     refuse(expr, "may write part of an element", "write its size as a count times `sizeof`");
   }
   for_each_index(ir::integer(0), ir::cast(Type::I64, count), [&](const Expr& index) {
-    const Place to = memory_.advance(*operands[0].target, index, unit);
-    if (copies) return copy(to, memory_.advance(*operands[1].target, index, unit), type, Write::Assign, origin(expr));
+    const Place to = memory_.advance(start_of(0), index, unit);
+    if (copies) return copy(to, memory_.advance(start_of(1), index, unit), type, Write::Assign, origin(expr));
     clear(to, type, true, Write::Assign);
   });
   return operands[0];

@@ -17,7 +17,7 @@ using ir::Type;
 // Thrown for a loop that has no faithful form in the IR.
 struct Refusal {
   ir::Obstacle obstacle;
-  // ForeignCall: of a function that the program does not define. Limit: of size or nesting.
+  // ForeignCall: of a function that the program does not define, or a message for one. Limit: of size or nesting.
   enum class Cause { Other, ForeignCall, Limit } cause = Cause::Other;
 };
 

@@ -203,7 +203,8 @@ Value Lowerer::conversion(const clang::CastExpr& cast) {
       return {.target = bases(pointer(operand), cast)};
     case clang::CK_BitCast:
       if (!type->isPointerType()) break;
-      return {.target = memory_.reinterpret(pointer(operand), pointee(type->getPointeeType()))};
+      return {.target = memory_.reinterpret(decayed(pointer(operand), operand.getType()->getPointeeType()),
+                                            pointee(type->getPointeeType()))};
     case clang::CK_FunctionToPointerDecay:
       refuse(cast, "is a function used as a value, and devices have no function pointers", "call it by name");
     case clang::CK_LValueToRValueBitCast:

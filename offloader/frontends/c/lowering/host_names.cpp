@@ -95,7 +95,7 @@ std::optional<std::string> Lowerer::spelling(const clang::Expr& use, const clang
 Place Lowerer::host_variable(const clang::Expr& use, const clang::VarDecl& variable) {
   const clang::QualType type = variable.getType().getNonReferenceType();
   const auto text = spelling(use, variable);
-  const clang::Expr* init = variable.getAnyInitializer();
+  const clang::Expr* init = llvm::isa<clang::ParmVarDecl>(variable) ? nullptr : variable.getAnyInitializer();
   const bool is_fixed = init != nullptr && variable.getType().isConstant(context()) && !type->isIncompleteType() &&
                         type->isConstantSizeType() &&
                         (variable.isConstexpr() || init->isConstantInitializer(context(), false));
@@ -111,6 +111,10 @@ Place Lowerer::host_variable(const clang::Expr& use, const clang::VarDecl& varia
            variable.isStaticLocal() ? "is a static variable that is not visible where the loop starts"
                                     : "is not visible under that name where the loop starts",
            "declare it before the loop's function, under a name that nothing there hides, or pass it as an argument");
+  }
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (record != nullptr && record->isLambda() && record->capture_size() > 0 && !variable.hasLocalStorage()) {
+    refuse(use, "is a static lambda, which holds what an earlier call captured", "leave out `static`");
   }
   if (const auto known = host_variables_.find(*text); known != host_variables_.end()) return known->second;
   Root root{.kind = Root::Kind::Variable,
@@ -129,6 +133,16 @@ Place Lowerer::host_variable(const clang::Expr& use, const clang::VarDecl& varia
   }
   ask_host_for_bounds(type, root.name, root.text);
   return host_variables_[*text] = {std::make_shared<const Root>(root), {}, element_name(type)};
+}
+
+Place Lowerer::binding(const clang::Expr& use, const clang::BindingDecl& name) {
+  if (frame_->objects.contains(name.getDecomposedDecl())) return place(*name.getBinding());
+  if (frame_->caller != nullptr || !name.getDeclContext()->isFunctionOrMethod() ||
+      name.getBinding()->refersToBitField()) {
+    refuse(use, "is not visible under that name where the loop starts", "pass it as an argument");
+  }
+  const Root root{.kind = Root::Kind::Variable, .name = name.getNameAsString(), .text = name.getNameAsString()};
+  return {std::make_shared<const Root>(root), {}, element_name(use.getType())};
 }
 
 // `this` if `variable` is null.

@@ -11,6 +11,7 @@ namespace clocl::frontends::c::lowering {
 
 LoweredNest lower_nest(const Site& site) {
   constexpr int kMostAttempts = 16;
+  const ir::Origin& origin = site.sources.at(&site.function.getASTContext()).origin(site.loop);
   Findings findings;
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     const size_t known = findings.size();
@@ -25,10 +26,13 @@ LoweredNest lower_nest(const Site& site) {
       return lowered;
     } catch (const Refusal& refusal) {
       if (findings.size() == known || refusal.cause == Refusal::Cause::Limit) throw;
+    } catch (const std::exception& bug) {
+      if (findings.size() == known)
+        throw Refusal{
+            {origin, fmt::format("clocl failed to read it ({})", bug.what()), "please report this as a bug in clocl"}};
     }
   }
-  throw Refusal{{site.sources.at(&site.function.getASTContext()).origin(site.loop),
-                 "too many of its branches depend on each other's constants", "simplify the loop's flags"}};
+  throw Refusal{{origin, "too many of its branches depend on each other's constants", "simplify the loop's flags"}};
 }
 
 Memory::Interface Lowerer::run() {

@@ -133,6 +133,7 @@ class Lowerer {
   Place bases(Place derived, const clang::CastExpr& cast);
   Place half(Place complex, clang::QualType type, bool imaginary);
   Place element(Place array, clang::QualType type, Expr index);
+  Place decayed(Place target, clang::QualType type);
   Place new_object(const std::string& name, const void* declaration, clang::QualType type);
   Value load(const Place& place, clang::QualType type, const ir::Origin& origin);
   void store(const Place& place, clang::QualType type, Value value, Write write, const ir::Origin& origin);
@@ -154,6 +155,7 @@ class Lowerer {
   std::optional<std::string> spelling(const clang::Expr& use, const clang::VarDecl& variable) const;
   bool is_macro(const clang::NamedDecl& declaration) const;
   bool can_name(const clang::NamedDecl& member) const;
+  Place binding(const clang::Expr& use, const clang::BindingDecl& name);
   Place captured(const clang::Expr& use, const clang::ValueDecl* variable);
 
   // calls.cpp. A reference is given as a pointer, unless `loads`. A record goes to `result`.

@@ -13,6 +13,14 @@ constexpr int kLargestBoundValue = 24;  // parts of an expression that stands fo
 bool is_index(const Step& step) { return step.kind == Step::Kind::Index; }
 bool is_field(const Step& step) { return step.kind == Step::Kind::Field; }
 
+bool is_reshaped(const Step& step) { return is_index(step) && !step.nameable; }
+
+// A constant index that runs on into the next row names an element that has another name too.
+bool is_within_row(const Step& step) {
+  return !is_index(step) || (step.index->op == Op::Constant &&
+                             (step.extent == 0 || (step.index->integer >= 0 && step.index->integer < step.extent)));
+}
+
 // Null unless it divides exactly.
 Expr divide_stride(const Expr& stride, int64_t size) {
   if (const auto bytes = ir::constant_of(stride)) return *bytes % size == 0 ? ir::integer(*bytes / size) : nullptr;
@@ -53,9 +61,7 @@ bool Memory::is_single(const Place& place, bool decides_control) {
       std::ranges::all_of(place.steps, is_known)) {
     return true;
   }
-  if (!std::ranges::all_of(indices, [](const Expr& index) { return index->op == Op::Constant; })) {
-    findings_.varied.insert(array);
-  }
+  if (!std::ranges::all_of(place.steps, is_within_row)) findings_.varied.insert(array);
   return !findings_.varied.contains(array);
 }
 
@@ -94,7 +100,9 @@ Memory::Cell& Memory::cell_at(const Place& place, Type type) {
                 "convert the value, not the pointer");
   }
   if (!added || place.is_local()) return cell;
-  const std::string text = speller_.lvalue(place, Speller::c_type(type));
+  // `long long` and `long` are alike in the IR, and must not be taken for each other by the host.
+  const std::string text =
+      speller_.lvalue(place, place.element.ends_with("long long") ? place.element : Speller::c_type(type));
   const bool assigned = findings_.reassigned.contains(lasting_key(place, true));
   cell.value = out_.new_variable(speller_.name(place, true), type, 0);
   interface_.values[cell.value->id] = {.read = text};
@@ -231,13 +239,14 @@ ir::Array Memory::describe_host_array(const Place& place, Type type) {
     if (stride) array.strides.push_back(stride);
   }
   if (const auto field = std::find_if(first_index, steps.end(), is_field);
-      field != steps.end() && array.indirections == 0) {
+      field != steps.end() && array.indirections == 0 && std::ranges::none_of(steps, is_reshaped)) {
     const Place records{place.root, {steps.begin(), field}};
     const std::string key = records.shape() + (place.root->typed ? "" : place.root->name);
     array.record = records_.emplace(key, static_cast<int>(records_.size())).first->second;
   }
   if (place.root->kind == Root::Kind::Variable && array.indirections == 0) {
-    if (array.record < 0) array.size = first_index->extent * ir::constant_of(array.strides[0]).value_or(0);
+    if (std::none_of(first_index, steps.end(), is_field))
+      array.size = first_index->extent * ir::constant_of(array.strides[0]).value_or(0);
     array.dead_after = !place.root->live_after;
     array.confined = place.root->confined;
   }

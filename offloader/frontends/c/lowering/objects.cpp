@@ -65,8 +65,11 @@ Place Lowerer::place(const clang::Expr& expr) {
   if (const auto* either = llvm::dyn_cast<clang::ConditionalOperator>(&expr)) {
     return *choice(*either, [&](const clang::Expr& arm) { return Value{.target = place(arm)}; }).target;
   }
-  if (llvm::isa<clang::StringLiteral, clang::PredefinedExpr>(expr))
-    refuse(expr, "is a string, which devices cannot read", "copy it into an array before the loop");
+  if (llvm::isa<clang::StringLiteral, clang::PredefinedExpr>(expr)) {
+    throw Refusal{{origin(expr), fmt::format("line {} uses a string, which devices cannot read", origin(expr).line),
+                   "copy it into an array before the loop"},
+                  Refusal::Cause::ForeignCall};
+  }
   refuse(expr, "names an object in a way that devices cannot follow");
 }
 
@@ -83,7 +86,7 @@ Place Lowerer::named(const clang::Expr& use, const clang::ValueDecl& declaration
   const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(&use);
   if (name != nullptr && name->refersToEnclosingVariableOrCapture() && frame_->caller != nullptr)
     return captured(use, &declaration);
-  if (const auto* binding = llvm::dyn_cast<clang::BindingDecl>(&declaration)) return place(*binding->getBinding());
+  if (const auto* part = llvm::dyn_cast<clang::BindingDecl>(&declaration)) return binding(use, *part);
   const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration);
   if (variable == nullptr)
     refuse(use, "is a function used as a value, and devices have no function pointers", "call it by name");
@@ -169,6 +172,13 @@ Place Lowerer::element(Place array, clang::QualType type, Expr index) {
   }
   array.steps.push_back(std::move(step));
   return array;
+}
+
+// A pointer to a whole array of that type, as one to its first element. Any other stays as it is.
+Place Lowerer::decayed(Place target, clang::QualType type) {
+  return type->isArrayType() && target.root && !target.ends_in_index()
+             ? element(std::move(target), type, ir::integer(0))
+             : target;
 }
 
 Place Lowerer::new_object(const std::string& name, const void* declaration, clang::QualType type) {

@@ -161,7 +161,7 @@ void Memory::hand_back(PointerCell& cell) {
   out_.nest.variables[offset->id].output = true;
   interface_.values[offset->id] = {
       .read = "0",
-      .write = base == pointer ? pointer + " += @;" : fmt::format("{0} = (__typeof__(+{0}))({1} + @);", pointer, base)};
+      .write = base == pointer ? pointer + " += @;" : fmt::format("{0} = (__typeof__({0}))({1} + @);", pointer, base)};
 }
 
 bool Memory::refers_to_local_since(Moment moment) const {
@@ -186,12 +186,12 @@ Place Memory::pin_loads(const Place& place) {
 Place Memory::advance(Place place, const Expr& count, const Pointee& type) {
   if (!place.root) out_.refuse("a null pointer is dereferenced");
   if (!place.ends_in_index()) {
-    if (ir::constant_of(count) == 0 && type.rank == 0) return place;
+    if (ir::constant_of(count) == 0) return place;
     out_.refuse(fmt::format("a pointer to `{}`, which is not an array, is indexed", name_of(place)),
                 "make it an array");
   }
   Step& last = place.steps.back();
-  if (type.rank < last.rank) {
+  if (type.rank < last.rank && !place.is_local()) {
     // Rows are walked as one flat array.
     place.steps.push_back(first_element(type));
     place.steps.back().nameable = false;
