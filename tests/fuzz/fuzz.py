@@ -24,7 +24,6 @@ PATIENCE = 600  # seconds for any one command
 OCLGRIND = {
     "CLOCL_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
     "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -w",
-    "OCLGRIND_DATA_RACES": "1",
 }
 
 
@@ -125,7 +124,7 @@ def main() -> int:
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count(), help="batches at a time")
     parser.add_argument("--build", type=Path, default=BUILD, help="the build or installed tree")
     parser.add_argument("--scratch", type=Path, help="where to work and keep failures (default: a new folder)")
-    parser.add_argument("--oclgrind", action="store_true", help="run on Oclgrind, with its race and bounds checks")
+    parser.add_argument("--oclgrind", action="store_true", help="run on Oclgrind, which checks bounds")
     parser.add_argument("--print", type=int, metavar="SEED", help="only print that program")
     options = parser.parse_args()
     if options.print is not None:

@@ -14,6 +14,6 @@ def test_a_difference_is_put_down_to_its_seed():
 
 
 def test_random_programs_print_what_their_originals_do(tmp_path, build):
-    outcomes = list(run_batches([range(6, 9), range(9, 12)], tmp_path, build, OCLGRIND))
+    outcomes = list(run_batches([range(6, 9), range(9, 12)], tmp_path, build, OCLGRIND | {"OCLGRIND_DATA_RACES": "1"}))
     assert [outcome for outcome in outcomes if outcome.failure] == []
     assert sum(outcome.on_device for outcome in outcomes) >= 6
