@@ -1,6 +1,7 @@
 pkg_check_modules(ISL REQUIRED IMPORTED_TARGET GLOBAL isl)
 
 clocl_library(clocl_analysis
-  SOURCES accesses.cpp affine.cpp box.cpp delinearise.cpp dependence.cpp footprint.cpp liveness.cpp normal_form.cpp
+  SOURCES accesses.cpp affine.cpp allowance.cpp box.cpp delinearise.cpp
+          dependence.cpp footprint.cpp liveness.cpp normal_form.cpp
           parallelism.cpp polynomial.cpp position.cpp propagation.cpp reductions.cpp structure.cpp widening.cpp
-  LINK clocl_ir PkgConfig::ISL)
+  LINK clocl_ir PkgConfig::ISL Threads::Threads)

@@ -96,13 +96,16 @@ std::vector<const Access*> Model::accesses_of(ArrayId array, const Stmt* scope) 
 }
 
 isl::map elements_reached(const std::vector<Expr>& indices, const Position& position, Affine& affine) {
-  isl::map elements = isl::manage(isl_map_from_domain(position.iterations.copy()));
-  for (const Expr& index : indices) {
-    const auto value = affine.value(index, position.counters);
-    elements = isl::manage(value ? isl_map_flat_range_product(elements.copy(), value->as_map().release())
-                                 : isl_map_add_dims(elements.copy(), isl_dim_out, 1));
-  }
-  return elements;
+  const auto make = [&] {
+    isl::map elements = isl::manage(isl_map_from_domain(position.iterations.copy()));
+    for (const Expr& index : indices) {
+      const auto value = affine.value(index, position.counters);
+      elements = isl::manage(value ? isl_map_flat_range_product(elements.copy(), value->as_map().release())
+                                   : isl_map_add_dims(elements.copy(), isl_dim_out, 1));
+    }
+    return elements.wrap();
+  };
+  return affine.remember(position.iterations, indices, position.counters, make).unwrap();
 }
 
 isl::map with_equal_counters(isl::map pairs, size_t first, size_t limit) {

@@ -12,9 +12,6 @@
 namespace clocl::analysis {
 namespace {
 
-// About a second of work.
-constexpr unsigned long kMostIslOperations = 3'000'000;
-
 std::optional<isl::set> compare(Op op, const isl::pw_aff& left, const isl::pw_aff& right) {
   // clang-format off
   switch (op) {
@@ -87,16 +84,18 @@ bool is_integer_formula(const Expr& expr) {
 
 Affine::Affine(const Nest& nest) : context_(isl_ctx_alloc(), isl_ctx_free) {
   isl_options_set_on_error(context_.get(), ISL_ON_ERROR_CONTINUE);
-  isl_ctx_set_max_operations(context_.get(), kMostIslOperations);
+
   const VariableSet assigned = ir::assigned_in(nest.body);
   for (VariableId id = 0; id < std::ssize(nest.variables); ++id) {
     if (nest.variables[id].input && !assigned.contains(id)) invariant_inputs_.insert(id);
   }
 }
 
-void Affine::renew_allowance() {
-  isl_ctx_reset_error(context_.get());
-  isl_ctx_reset_operations(context_.get());
+isl::set Affine::remember(const isl::set& start, const std::vector<Expr>& exprs, const Counters& counters,
+                          const std::function<isl::set()>& make) {
+  const auto key = std::tuple(static_cast<const isl_set*>(start.get()), exprs, counters);
+  if (!sets_.contains(key)) sets_.emplace(key, std::pair(start, make()));
+  return sets_.at(key).second;
 }
 
 bool Affine::is_invariant(const Expr& expr) const {
@@ -106,7 +105,11 @@ bool Affine::is_invariant(const Expr& expr) const {
 }
 
 isl::set Affine::universe(size_t dimensions) const {
-  return isl::space::unit(context()).add_unnamed_tuple(static_cast<unsigned>(dimensions)).universe_set();
+  while (universes_.size() <= dimensions) {
+    universes_.push_back(
+        isl::space::unit(context()).add_unnamed_tuple(static_cast<unsigned>(universes_.size())).universe_set());
+  }
+  return universes_[dimensions];
 }
 
 isl::pw_aff Affine::dimension(size_t position, size_t dimensions) const {
@@ -121,9 +124,11 @@ isl::pw_aff Affine::parameter(const Expr& expr, size_t dimensions) {
 }
 
 std::optional<isl::pw_aff> Affine::value(const Expr& expr, const Counters& counters) {
-  if (auto combined = combine(expr, counters)) return combined;
-  if (!ir::is_integer(expr->type) || !is_invariant(expr)) return std::nullopt;
-  return parameter(ir::cast(Type::I64, expr), counters.size());
+  if (const auto known = values_.find({expr, counters}); known != values_.end()) return known->second;
+  auto result = combine(expr, counters);
+  if (!result && ir::is_integer(expr->type) && is_invariant(expr))
+    result = parameter(ir::cast(Type::I64, expr), counters.size());
+  return values_.try_emplace({expr, counters}, std::move(result)).first->second;
 }
 
 // Signed arithmetic cannot overflow, so it is the mathematical one. Other arithmetic is left to widening.

@@ -16,15 +16,13 @@ using Counters = std::vector<VariableId>;
 // Made of integer and Bool arithmetic on variables alone, so the host can evaluate it if it knows those.
 bool is_integer_formula(const Expr& expr);
 
-// Owns the isl context, so it must outlive every isl object made through it. Past a fixed number of elementary
-// operations isl throws isl::exception_quota, which bounds the time spent on any nest.
+// Owns the isl context, so it must outlive every isl object made through it.
 class Affine {
  public:
   explicit Affine(const Nest& nest);
 
   isl::ctx context() const { return context_.get(); }
-  // Gives the next phase the whole allowance of operations.
-  void renew_allowance();
+
   // An integer formula of inputs that the nest never assigns.
   bool is_invariant(const Expr& expr) const;
 
@@ -40,11 +38,24 @@ class Affine {
   // An I64, or a Bool for a test. `iterators` gives the meaning of the names that are not parameters.
   Expr to_expr(const isl::ast_expr& expr, const std::map<std::string, Expr>& iterators) const;
 
+  // Passes model the same expressions again and again, so what they made of them is kept, by the identity of the
+  // expressions and of the set that they started from.
+  isl::set remember(const isl::set& start, const std::vector<Expr>& exprs, const Counters& counters,
+                    const std::function<isl::set()>& make);
+  void forget_sets() {
+    sets_.clear();
+    values_.clear();
+  }
+
  private:
   std::optional<isl::pw_aff> combine(const Expr& expr, const Counters& counters);
   isl::pw_aff parameter(const Expr& expr, size_t dimensions);
 
   std::unique_ptr<isl_ctx, void (*)(isl_ctx*)> context_;
+  mutable std::vector<isl::set> universes_;
+  std::map<std::pair<Expr, Counters>, std::optional<isl::pw_aff>> values_;
+  std::map<std::tuple<const isl_set*, std::vector<Expr>, Counters>, std::pair<isl::set, isl::set>>
+      sets_;  // start, result
   VariableSet invariant_inputs_;
   std::vector<Expr> parameters_;  // parameter "p3" is parameters_[3]
 };

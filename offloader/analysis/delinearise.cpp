@@ -143,6 +143,19 @@ bool is_worth_splitting(const std::vector<PlacedIndex>& indices, const Dimension
   return ir::constant_of(rows_are_apart(box_of(indices, dimensions, affine), dimensions.strides)) != 0;
 }
 
+bool has_product_in_an_index(const Body& body) {
+  bool found = false;
+  const auto look_at = [&](const std::vector<Expr>& indices) {
+    for (const Expr& index : indices)
+      found |= ir::any_part(index, [](const Expr& part) { return part->op == Op::Mul; });
+  };
+  ir::visit_statements(body, [&](const Stmt& stmt) { look_at(stmt.indices); });
+  ir::visit_parts(body, [&](const Expr& part) {
+    if (part->op == Op::Load) look_at(part->operands);
+  });
+  return found;
+}
+
 struct Split {
   ArrayId array;
   size_t dimension;
@@ -185,7 +198,7 @@ std::optional<Dimensions> find_dimensions(const std::vector<PlacedIndex>& indice
 
 void delinearise(Nest& nest, Affine& affine) {
   std::vector<Split> splits;
-  {
+  if (has_product_in_an_index(nest.body)) {
     const Model model(nest, affine);
     for (ArrayId id = 0; id < std::ssize(nest.arrays); ++id) {
       const ir::Array& array = nest.arrays[id];

@@ -1,5 +1,6 @@
 #include "offloader/analysis/normal_form.h"
 
+#include "offloader/analysis/allowance.h"
 #include "offloader/analysis/delinearise.h"
 #include "offloader/analysis/liveness.h"
 #include "offloader/analysis/propagation.h"
@@ -17,8 +18,11 @@ NormalForm normalise(Nest nest) {
   merge_copies(nest);
   expose_updates(nest);
   auto affine = std::make_unique<Affine>(nest);  // only now is it known which inputs are never assigned
-  widen_indices(nest, *affine);
-  delinearise(nest, *affine);
+  {
+    const Allowance allowance(*affine);
+    widen_indices(nest, *affine);
+    delinearise(nest, *affine);
+  }
   return {std::move(nest), std::move(twins), std::move(affine)};
 }
 

@@ -30,12 +30,15 @@ Position assuming(const Expr& condition, bool outcome, Position position, Affine
 Position inside_loop(const Stmt& loop, Position position, Affine& affine) {
   position.loops.push_back(&loop);
   position.counters.push_back(loop.id);
-  position.iterations = isl::manage(isl_set_add_dims(position.iterations.copy(), isl_dim_set, 1));
-  const isl::pw_aff counter = affine.dimension(position.counters.size() - 1, position.counters.size());
   const auto first = affine.value(loop.value, position.counters);
   const auto limit = affine.value(loop.limit, position.counters);
-  if (first) position.iterations = position.iterations.intersect(counter.ge_set(*first)).coalesce();
-  if (limit) position.iterations = position.iterations.intersect(counter.lt_set(*limit)).coalesce();
+  position.iterations = affine.remember(position.iterations, {nullptr, loop.value, loop.limit}, position.counters, [&] {
+    isl::set iterations = isl::manage(isl_set_add_dims(position.iterations.copy(), isl_dim_set, 1));
+    const isl::pw_aff counter = affine.dimension(position.counters.size() - 1, position.counters.size());
+    if (first) iterations = iterations.intersect(counter.ge_set(*first));
+    if (limit) iterations = iterations.intersect(counter.lt_set(*limit));
+    return iterations.coalesce();
+  });
   if (!first || !limit || ir::escape_from(loop) != nullptr) add_doubt(position, &loop, true);
   return position;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "offloader/analysis/allowance.h"
 #include "offloader/ir/intrinsics.h"
 #include "offloader/schedule/cost.h"
 #include "offloader/schedule/rounding.h"
@@ -33,7 +34,11 @@ ScheduledNest::ScheduledNest(analysis::NormalForm form, codegen::NestFacts facts
     : form_(std::move(form)), facts_(std::move(facts)), reorder_floats_(reorder_floats) {}
 
 const std::vector<schedule::Variant>& ScheduledNest::variants() const {
-  std::call_once(scheduled_, [&] { variants_ = schedule::make_variants(form_.nest, *form_.affine, reorder_floats_); });
+  std::call_once(scheduled_, [&] {
+    auto variants = schedule::make_variants(form_.nest, *form_.affine, reorder_floats_);
+    const auto measure = [&] { facts_.footprints = analysis::measure_footprints({form_.nest, *form_.affine}); };
+    if (!variants.empty() && analysis::within_allowance(*form_.affine, measure)) variants_ = std::move(variants);
+  });
   return variants_;
 }
 
@@ -75,7 +80,7 @@ std::optional<std::string> ScheduledNest::unfit_for(const Target& target) const 
   if (!target.exact_float_division && any_part_of(form_.nest, must_round_well)) {
     return "the device does not round float division and square root correctly";
   }
-  if (variants().empty()) return "it is too intricate to schedule";
+  if (variants().empty()) return "isl did not finish scheduling it within its allowance";
   if (fastest_first(target).empty()) return "the device has no 64-bit atomic operations";
   return std::nullopt;
 }

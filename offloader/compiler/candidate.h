@@ -27,7 +27,7 @@ class ScheduledNest : public Candidate {
   std::vector<const schedule::Variant*> fastest_first(const Target& target) const;
 
   analysis::NormalForm form_;
-  codegen::NestFacts facts_;
+  mutable codegen::NestFacts facts_;  // its footprints are measured with the first variants
   bool reorder_floats_;
   mutable std::once_flag scheduled_;
   mutable std::vector<schedule::Variant> variants_;

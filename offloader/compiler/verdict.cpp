@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "offloader/analysis/allowance.h"
 #include "offloader/analysis/polynomial.h"
 #include "offloader/codegen/speculation.h"
 #include "offloader/compiler/candidate.h"
@@ -43,19 +44,22 @@ std::string describe_terms(const Nest& nest, const schedule::Kernel& kernel) {
   return text;
 }
 
-std::vector<std::string> list_guards(const schedule::Mapping& mapping, const analysis::Footprints& footprints) {
+std::vector<std::string> list_guards(const schedule::Mapping& mapping, const ArraySet& stored) {
   std::vector<std::string> guards;
   const auto add = [&](const std::string& failure) {
     const std::string guard = "the original loop runs if " + failure;
     if (std::ranges::count(guards, guard) == 0) guards.push_back(guard);
   };
-  for (const auto& [array, footprint] : footprints.arrays) {
-    if (footprint.writes && footprints.arrays.size() > 1)
-      add(fmt::format("`{}` overlaps another array", mapping.nest.arrays[array].name));
+  const std::vector<ir::Array>& arrays = mapping.nest.arrays;
+  for (const ArrayId id : stored) {
+    const ir::Array& array = arrays[id];
+    if (array.storage != ir::Array::Storage::Host) continue;
+    if (std::ranges::count(arrays, array.storage, &ir::Array::storage) > 1)
+      add(fmt::format("`{}` overlaps another array", array.name));
+    if (array.strides.size() > 1 && array.size == 0)
+      add(fmt::format("the rows of `{}` run into each other", array.name));
   }
-  for (const auto* requirements : {&mapping.nest.requirements, &footprints.requirements}) {
-    for (const ir::Requirement& requirement : *requirements) add(requirement.reason);
-  }
+  for (const ir::Requirement& requirement : mapping.nest.requirements) add(requirement.reason);
   for (const schedule::Kernel* kernel : mapping.kernels()) {
     if (const auto fault = codegen::possible_fault(mapping.nest, *kernel)) add(*fault);
   }
@@ -77,9 +81,8 @@ class NestJudge {
                             fmt::format("a device's `{}` may round differently from the host's", *functions.begin()),
                             "leave out --strict-fp"});
     }
+    std::optional<analysis::Allowance> allowance(*form_.affine);
     const Nest promoted = schedule::promote_elements(form_.nest, *form_.affine);
-    const std::optional<ir::Obstacle> obstacle = find_obstacle(promoted);
-    if (obstacle && (!rearrange || root_loop(promoted) == nullptr)) return stays_on_host(*obstacle);
     const schedule::Mapping written =
         schedule::map_nest(promoted, *form_.affine, {.freedoms = freedoms_, .find_teams = false});
     const auto kernels = written.kernels();
@@ -89,14 +92,16 @@ class NestJudge {
     if (own != kernels.end() && loop_.parent && is_too_short(**own)) {
       return stays_on_host({loop_.origin, fmt::format("it has fewer than {} iterations", kFewestInnerIterations)});
     }
-    const codegen::NestFacts facts{kernel_stem(), form_.twins,
-                                   analysis::measure_footprints({form_.nest, *form_.affine}), loop_.host_fuses};
-    if (facts.footprints.obstacle) return stays_on_host(obstacle.value_or(*facts.footprints.obstacle));
+    const std::optional<ir::Obstacle> obstacle = own == kernels.end() ? find_obstacle(promoted) : std::nullopt;
+    if (obstacle && (!rearrange || root_loop(promoted) == nullptr)) return stays_on_host(*obstacle);
+    if (const auto unknown_rows = find_unknown_rows()) return stays_on_host(obstacle.value_or(*unknown_rows));
+    allowance.reset();
 
+    const codegen::NestFacts facts{.name = kernel_stem(), .twins = form_.twins, .host_fuses = loop_.host_fuses};
     const auto rounding = with_function_notes(schedule::describe_reordering(written), form_.nest);
     const auto candidate = std::make_shared<ScheduledNest>(std::move(form_), facts, freedoms_.reorder_floats);
     Judgement result{{.obstacle = obstacle,
-                      .guards = list_guards(written, facts.footprints),
+                      .guards = list_guards(written, ir::stored_in(promoted.body)),
                       .rounding = rounding,
                       .candidate = candidate}};
     if (own != kernels.end()) {
@@ -132,6 +137,11 @@ class NestJudge {
                         "put them into integer variables before the loop"};
   }
 
+  std::optional<ir::Obstacle> find_unknown_rows() const {
+    if (std::ranges::none_of(form_.nest.arrays, &ir::Array::indirections)) return std::nullopt;
+    return analysis::measure_footprints({form_.nest, *form_.affine}).obstacle;
+  }
+
   static bool is_too_short(const schedule::Kernel& kernel) {
     const schedule::Axis& axis = kernel.axes[0];
     return kernel.axes.size() == 1 &&
@@ -159,7 +169,13 @@ Judgement judge_nest(const frontends::SourceLoop& loop, const Options& options, 
     return stays_on_host({loop.origin, limit.what(), remedy});
   } catch (const isl::exception_quota&) {
     return stays_on_host(
-        {loop.origin, "its dependences were not decided within the limit of 3 million isl operations", remedy});
+        {loop.origin,
+         fmt::format("isl did not decide its dependences within {} operations", analysis::Allowance::kOperations),
+         remedy});
+  } catch (const isl::exception_abort&) {
+    return stays_on_host(
+        {loop.origin,
+         fmt::format("isl did not decide its dependences within {} seconds", analysis::Allowance::kSeconds), remedy});
   } catch (const std::exception& bug) {
     return stays_on_host({loop.origin, fmt::format("clocl failed to analyse it ({})", bug.what()),
                           "please report this as a bug in clocl"});

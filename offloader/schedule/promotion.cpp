@@ -126,6 +126,17 @@ class Promoter {
 
 }  // namespace
 
-Nest promote_elements(const Nest& nest, analysis::Affine& affine) { return Promoter(nest, affine).take(); }
+Nest promote_elements(const Nest& nest, analysis::Affine& affine) {
+  bool any_steady_store = false;
+  ir::visit_statements(nest.body, [&](const Stmt& loop) {
+    if (loop.kind != Stmt::Kind::For) return;
+    VariableSet varying = ir::counters_in({loop});
+    const auto varies = [&](const Expr& index) { return ir::reads_any(index, varying); };
+    ir::visit_statements(loop.body, [&](const Stmt& stmt) {
+      any_steady_store |= stmt.kind == Stmt::Kind::Store && std::ranges::none_of(stmt.indices, varies);
+    });
+  });
+  return any_steady_store ? Promoter(nest, affine).take() : nest;
+}
 
 }  // namespace clocl::schedule

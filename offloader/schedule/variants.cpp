@@ -1,5 +1,6 @@
 #include "offloader/schedule/variants.h"
 
+#include "offloader/analysis/allowance.h"
 #include "offloader/analysis/polynomial.h"
 #include "offloader/schedule/promotion.h"
 #include "offloader/schedule/reschedule.h"
@@ -57,40 +58,30 @@ class VariantList {
   std::vector<Variant> variants_;
 };
 
-// A rearrangement that isl cannot find in time is one choice fewer, not a failure.
-void within_allowance(analysis::Affine& affine, const std::function<void()>& attempt) {
-  affine.renew_allowance();
-  try {
-    attempt();
-  } catch (const isl::exception&) {
-    affine.renew_allowance();
-  } catch (const analysis::TooComplex&) {
-    affine.renew_allowance();
-  }
-}
-
 }  // namespace
 
 std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, bool reorder_floats) {
+  using Level = MappingRules::Level;
   VariantList variants(affine);
-  affine.renew_allowance();
-  const Nest promoted = promote_elements(nest, affine);
-  variants.add("written", promoted, {.freedoms = {reorder_floats}});
+  std::optional<analysis::Model> model;
+  std::optional<Polyhedra> polyhedra;
   within_allowance(affine, [&] {
-    variants.add("inner", promoted, {.freedoms = {reorder_floats}, .level = MappingRules::Level::Inner});
-    if (variants.launches_lines_in_a_loop()) {
-      variants.add("resident", promoted, {.freedoms = {reorder_floats}, .level = MappingRules::Level::OneGroup});
-    }
-    const analysis::Model model(nest, affine);
-    const std::optional<Polyhedra> polyhedra = extract_polyhedra(model);
-    if (!polyhedra) return;
-    for (const Fusion fusion : {Fusion::Together, Fusion::Apart}) {
-      within_allowance(affine, [&] {
-        const Nest rearranged = promote_elements(reschedule(model, *polyhedra, fusion), affine);
-        variants.add(fusion == Fusion::Together ? "fused" : "split", rearranged, {.freedoms = {reorder_floats, false}});
-      });
-    }
+    const Nest promoted = promote_elements(nest, affine);
+    variants.add("written", promoted, {.freedoms = {reorder_floats}});
+    if (ir::counters_in(nest.body).size() > 1)
+      variants.add("inner", promoted, {.freedoms = {reorder_floats}, .level = Level::Inner});
+    if (variants.launches_lines_in_a_loop())
+      variants.add("resident", promoted, {.freedoms = {reorder_floats}, .level = Level::OneGroup});
+    polyhedra = extract_polyhedra(model.emplace(nest, affine));
   });
+  for (const Fusion fusion : {Fusion::Together, Fusion::Apart}) {
+    const bool ended = polyhedra && within_allowance(affine, [&] {
+                         variants.add(fusion == Fusion::Together ? "fused" : "split",
+                                      promote_elements(reschedule(*model, *polyhedra, fusion), affine),
+                                      {.freedoms = {reorder_floats, false}});
+                       });
+    if (!ended) break;
+  }
   return variants.take();
 }
 

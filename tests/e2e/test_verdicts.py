@@ -98,3 +98,22 @@ def test_a_sum_that_later_iterations_amplify_keeps_its_order(offload):
         "--offload-all",
     )
     program.check(on_device=["/* spread */"])
+
+
+def test_a_nest_too_hard_for_isl_is_skipped_with_a_reason(command, tmp_path):
+    def element(seed):
+        return (
+            "a["
+            + " + ".join(f"(i + {seed} * n) / {divisor} + (i - m) % {divisor + seed}" for divisor in (3, 5, 7, 11))
+            + "]"
+        )
+
+    reads = " + ".join(element(seed) for seed in range(1, 9))
+    loops = explain(
+        command,
+        tmp_path,
+        f"void hard(double* a, int n, int m) {{ for (int i = 0; i < n; i++) {element(0)} = {reads}; }}\n"
+        "void easy(double* a, int n) { for (int i = 0; i < n; i++) a[i] = i; }\n",
+    )
+    assert loops[1]["verdict"] == "host" and "isl did not decide" in loops[1]["obstacle"]["reason"]
+    assert loops[2]["verdict"] == "parallel"
