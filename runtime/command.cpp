@@ -112,7 +112,9 @@ class Issuer {
   bool allocate() {
     for (const Access& access : command_.accesses) {
       Storage& storage = access.memory->storage();
-      if (!access.on_host && !storage.allocated(device_) && !storage.allocate(device_, held_.all())) return false;
+      if (access.on_host) continue;
+      if (!storage.allocated(device_) && !storage.allocate(device_, held_.all())) return false;
+      if (access.memory->parent() != nullptr) storage.trim_parts(device_);
     }
     return true;
   }

@@ -54,12 +54,12 @@ Memory::~Memory() {
 }
 
 const Placed& Memory::view_on(Device& device) {
+  if (!image()) return storage_->part(device, range_);
   Placed& view = storage_->view(device, view_key_);
   if (view.allocation) return view;
-  devices::Allocation& base = *parent_->on(device).allocation;
-  devices::Device& backend = device.backend();
-  view = Placed::of(image() ? backend.create_image(flags() & kKernelAccessFlags, image()->format, image()->shape, &base)
-                            : backend.create_sub_buffer(base, range_.begin, size()));
+  devices::Allocation* const pixels = parent_->on(device).allocation.get();
+  view =
+      Placed::of(device.backend().create_image(flags() & kKernelAccessFlags, image()->format, image()->shape, pixels));
   return view;
 }
 

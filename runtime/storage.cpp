@@ -12,6 +12,17 @@ Placed Placed::of(std::unique_ptr<devices::Allocation> allocation) {
   return {std::move(allocation), ++serials};
 }
 
+const Placed& Parts::get(devices::Device& backend, devices::Allocation& whole, Range range) {
+  const std::pair key(range.begin, range.end);
+  if (const auto known = by_range_.find(key); known != by_range_.end()) return known->second;
+  Placed part = Placed::of(backend.create_sub_buffer(whole, range.begin, range.size()));
+  return oldest_first_.emplace_back(by_range_.emplace(key, std::move(part)).first)->second;
+}
+
+void Parts::clear() {
+  for (; !oldest_first_.empty(); oldest_first_.pop_back()) by_range_.erase(oldest_first_.back());
+}
+
 Storage::Storage(size_t size, std::byte* user_memory, std::optional<ImageLayout> image, cl_mem_flags image_access)
     : size_(size), image_(image), image_access_(image_access), host_(user_memory), directory_(size) {
   if (user_memory != nullptr) directory_.record_write(kHost, {0, size});
@@ -52,6 +63,19 @@ bool Storage::allocate(Device& device, std::span<Storage* const> held) {
   return true;
 }
 
+const Placed& Storage::part(Device& device, Range range) {
+  Replica& replica = *find_replica(device);
+  return replica.parts.get(device.backend(), *replica.whole.allocation, range);
+}
+
+void Storage::trim_parts(const Device& device) {
+  constexpr size_t kMostParts = 2048;
+  Parts& parts = find_replica(device)->parts;
+  if (parts.size() < kMostParts) return;
+  await_uses(device);
+  parts.clear();
+}
+
 void Storage::drop_views(uint64_t key) {
   for (const auto& replica : replicas_) replica->views.erase(key);
 }
@@ -61,6 +85,12 @@ bool Storage::quick_to_fetch(Location location, Range range) const {
   const auto blocks = [&](const Use& write) { return write.range.overlaps(range) && write.pending(); };
   return location != kHost && range.size() <= kFewBytes && directory_.current(kHost, range) &&
          std::none_of(writes_.begin(), writes_.end(), blocks);
+}
+
+void Storage::await_uses(const Device& device) {
+  for (const Use& use : uses_) {
+    if (&use.lane->device() == &device) use.lane->wait(use.ticket);
+  }
 }
 
 void Storage::await_writes(Range range) {
@@ -155,9 +185,7 @@ scheduler::Resident Storage::as_resident(const Device& device) {
 }
 
 void Storage::evict(Device& device) {
-  for (const Use& use : uses_) {
-    if (&use.lane->device() == &device) use.lane->wait(use.ticket);
-  }
+  await_uses(device);
   carry_out(directory_.plan_eviction(location(device)));
   directory_.forget(location(device));
   std::erase_if(replicas_, [&](const auto& replica) { return replica->device == &device; });

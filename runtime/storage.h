@@ -28,6 +28,25 @@ struct Placed {
   static Placed of(std::unique_ptr<devices::Allocation> allocation);
 };
 
+// A driver's sub-buffers of one buffer. They outlive the application's and go together, newest first: NVIDIA's driver
+// crashes when overlapping ones are released in another order.
+class Parts {
+ public:
+  Parts() = default;
+  Parts(Parts&&) = default;
+  ~Parts() { clear(); }
+
+  size_t size() const { return oldest_first_.size(); }
+  const Placed& get(devices::Device& backend, devices::Allocation& whole, Range range);
+  void clear();
+
+ private:
+  using ByRange = std::map<std::pair<size_t, size_t>, Placed>;
+
+  ByRange by_range_;
+  std::vector<ByRange::iterator> oldest_first_;
+};
+
 class Storage : public std::enable_shared_from_this<Storage> {
  public:
   // `user_memory`, unless null, serves as the host's copy and holds the first contents.
@@ -52,7 +71,11 @@ class Storage : public std::enable_shared_from_this<Storage> {
   // `held` and the result are as in Residency::admit.
   bool allocate(Device& device, std::span<Storage* const> held);
   const Placed& whole(const Device& device) { return find_replica(device)->whole; }
-  // The device's object for a sub-buffer or image that lies in this storage; empty until the caller fills it.
+  // The device's sub-buffer for `range`.
+  const Placed& part(Device& device, Range range);
+  // Releases the device's sub-buffers if they have become many, after waiting for the commands that use them.
+  void trim_parts(const Device& device);
+  // The device's object for an image that lies in this storage; empty until the caller fills it.
   Placed& view(const Device& device, uint64_t key) { return find_replica(device)->views[key]; }
   void drop_views(uint64_t key);
 
@@ -85,6 +108,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   struct Replica {
     Device* device;
     Placed whole;
+    Parts parts;
     std::map<uint64_t, Placed> views;
     uint64_t last_use = 0;
   };
@@ -111,6 +135,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   }
   void add_use(Lane& lane, Ticket ticket);
   void add_write(Lane& lane, Ticket ticket, Range range);
+  void await_uses(const Device& device);
   void await_writes(Range range);
   void transfer(const scheduler::Transfer& transfer, std::byte* host_bytes);
   void carry_out(const std::vector<scheduler::Transfer>& plan);

@@ -62,6 +62,20 @@ TEST_F(Coherence, OverlappingSubBuffersMoveOnlyTheirOverlap) {
   for (size_t i = 0; i < values.size(); ++i) EXPECT_EQ(values[i], (i < 64 ? 1 : 0) + (i >= 32 ? 10 : 0)) << i;
 }
 
+TEST_F(Coherence, EqualSubBuffersShareOneOfTheDriversAndOldOnesGo) {
+  const Rig rig(kOneFake);
+  constexpr size_t kSizes = 5000;
+  const Buffer whole(rig.context, Ints(kSizes));
+  const size_t before = gpu(0).sub_buffers;
+  const auto first = whole.part(0, 1), second = whole.part(0, 1);
+  for (const auto& part : {first, second}) rig.add({rig[0], {1}}, part, 1);
+  EXPECT_EQ(gpu(0).sub_buffers, before + 1);
+  for (size_t size = 2; size < kSizes; ++size) rig.add({rig[0], {1}}, whole.part(0, size), 1);
+  EXPECT_LT(gpu(0).sub_buffers, before + kSizes / 2);
+  rig.add({rig[0], {1}}, first, 1);
+  EXPECT_THAT(second.read(), ElementsAre(kSizes + 1));
+}
+
 TEST_F(Coherence, TransfersMoveOnlyTheRangeAskedFor) {
   const Rig rig(kOneFake);
   const Buffer<cl_int> buffer(rig.context, kCount);

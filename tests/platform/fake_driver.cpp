@@ -38,6 +38,8 @@ struct _cl_mem : FakeObject {
   char* bytes;
   size_t owned;
   size_t counted;
+  cl_mem parent;
+  size_t parts;  // Of a buffer, how many it has; of a part, how many there were with it.
 };
 struct _cl_program : FakeObject {
   cl_context context;
@@ -193,13 +195,20 @@ void add_memory_calls() {
         new _cl_mem{{}, context, static_cast<char*>(std::memset(std::malloc(size), 0xEE, size)), size, counted});
   };
   table.clCreateSubBuffer = [](cl_mem parent, cl_mem_flags, cl_buffer_create_type, const void* region, cl_int* status) {
-    return made(status,
-                new _cl_mem{{}, parent->context, parent->bytes + static_cast<const cl_buffer_region*>(region)->origin});
+    ++parent->context->counts().sub_buffers;
+    return made(status, new _cl_mem{{},
+                                    parent->context,
+                                    parent->bytes + static_cast<const cl_buffer_region*>(region)->origin,
+                                    0,
+                                    0,
+                                    parent,
+                                    ++parent->parts});
   };
   table.clReleaseMemObject = [](cl_mem memory) {
-    if (state.gone) std::abort();
+    if (state.gone || (memory->parent != nullptr && memory->parts != memory->parent->parts--)) std::abort();
     memory->context->counts().allocated -= memory->counted;
     if (memory->owned > 0) std::free(memory->bytes);
+    if (memory->owned == 0) --memory->context->counts().sub_buffers;
     return destroy(memory);
   };
   table.clEnqueueMapBuffer = [](auto, cl_mem memory, auto, auto, auto, auto, auto, auto, auto,

@@ -1,8 +1,9 @@
 // A vendor's driver for tests: three GPUs with memories of their own, which count what they are asked to do.
 //
-// It is as awkward as real drivers are. Most of its table is null, and two slots hold the tags of cl_khr_icd 2.0. Every
-// program has the kernels `add(global int* to, int value)` and `sum(global int* to, global const int* from)`, which add
-// to `to`. The devices are fake-0, fake-1 and fake-small, whose limits are low.
+// It is as awkward as real drivers are. Most of its table is null, and two slots hold the tags of cl_khr_icd 2.0. It
+// ends the process unless sub-buffers are released newest first. Every program has the kernels `add(global int* to, int
+// value)` and `sum(global int* to, global const int* from)`, which add to `to`. The devices are fake-0, fake-1 and
+// fake-small, whose limits are low.
 #pragma once
 
 #include <CL/cl.h>
@@ -11,7 +12,8 @@
 #include <atomic>
 
 struct FakeDeviceState {
-  std::atomic<size_t> contexts, allocated, uploaded, downloaded, largest_transfer, launches, events, builds;
+  std::atomic<size_t> contexts, allocated, uploaded, downloaded, largest_transfer, launches, events, builds,
+      sub_buffers;
 };
 
 struct FakeDriverState {
