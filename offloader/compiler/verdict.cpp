@@ -167,15 +167,12 @@ Judgement judge_nest(const frontends::SourceLoop& loop, const Options& options, 
     return NestJudge(loop, options).judge(rearrange);
   } catch (const analysis::TooComplex& limit) {
     return stays_on_host({loop.origin, limit.what(), remedy});
-  } catch (const isl::exception_quota&) {
-    return stays_on_host(
-        {loop.origin,
-         fmt::format("isl did not decide its dependences within {} operations", analysis::Allowance::kOperations),
-         remedy});
-  } catch (const isl::exception_abort&) {
-    return stays_on_host(
-        {loop.origin,
-         fmt::format("isl did not decide its dependences within {} seconds", analysis::Allowance::kSeconds), remedy});
+  } catch (const isl::exception&) {  // of any kind: after a call to its C interface, the limit shows as a null object
+    using analysis::Allowance;
+    return stays_on_host({loop.origin,
+                          fmt::format("isl did not decide its dependences within {} operations or {} seconds",
+                                      Allowance::kOperations, Allowance::kSeconds),
+                          remedy});
   } catch (const std::exception& bug) {
     return stays_on_host({loop.origin, fmt::format("clocl failed to analyse it ({})", bug.what()),
                           "please report this as a bug in clocl"});

@@ -50,6 +50,16 @@ class VariantList {
            std::ranges::all_of(written.kernels(), is_line);
   }
 
+  // Then only fusion is left to gain, and isl, which sees a reduction as a chain of dependences, would search for long.
+  bool spreads_every_loop_of_a_reduction() const {
+    const auto kernels = variants_.empty() ? std::vector<const Kernel*>{} : variants_[0].mapping.kernels();
+    const auto has_no_loop = [](const Kernel* kernel) { return ir::counters_in(kernel->body).empty(); };
+    const auto reduces_a_nest = [](const Kernel* kernel) {
+      return kernel->axes.size() > 1 && !kernel->reductions.empty();
+    };
+    return std::ranges::all_of(kernels, has_no_loop) && std::ranges::any_of(kernels, reduces_a_nest);
+  }
+
   std::vector<Variant> take() { return std::move(variants_); }
 
  private:
@@ -72,7 +82,7 @@ std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, b
       variants.add("inner", promoted, {.freedoms = {reorder_floats}, .level = Level::Inner});
     if (variants.launches_lines_in_a_loop())
       variants.add("resident", promoted, {.freedoms = {reorder_floats}, .level = Level::OneGroup});
-    polyhedra = extract_polyhedra(model.emplace(nest, affine));
+    if (!variants.spreads_every_loop_of_a_reduction()) polyhedra = extract_polyhedra(model.emplace(nest, affine));
   });
   for (const Fusion fusion : {Fusion::Together, Fusion::Apart}) {
     const bool ended = polyhedra && within_allowance(affine, [&] {
