@@ -52,7 +52,8 @@ class Exploration : private search::Measurer {
     const search::Space& space = sites_->space();
     std::vector<search::Genome> seeds = {space.all_host()};
     for (size_t device = 0; device < session_.devices.size(); ++device) {
-      seeds.insert(seeds.end(), {guess_for(device), space.all_on(device), space.profitable_on(device, kDearTransfers)});
+      seeds.insert(seeds.end(), {guess_for(device), sites_->without_summing_drivers(guess_for(device)),
+                                 space.all_on(device), space.profitable_on(device, kDearTransfers)});
       // The schedule matters more than any other knob, so the cost model's runners-up are not left to chance.
       for (const size_t rank : {1, 2}) seeds.push_back(space.with_knob(guess_for(device), "schedule", rank));
     }

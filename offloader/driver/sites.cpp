@@ -70,6 +70,16 @@ std::vector<search::Site> Sites::choose_sites() {
   return sites;
 }
 
+search::Genome Sites::without_summing_drivers(search::Genome genome) const {
+  for (size_t site = 0; site < genome.size(); ++site) {
+    const compiler::Verdict& verdict = session_.subject.verdicts()[loop_of_site_[site]];
+    if (verdict.kind == compiler::Verdict::Kind::Driver && !verdict.rounding.empty()) {
+      genome = space_.opened(std::move(genome), site);
+    }
+  }
+  return genome;
+}
+
 search::Plan Sites::plan(const search::Genome& genome) const {
   search::Plan plan = session_.empty_plan();
   std::set<size_t> placed;

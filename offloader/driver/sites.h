@@ -29,6 +29,9 @@ class Sites {
 
   const search::Space& space() const { return space_; }
   search::Plan plan(const search::Genome& genome) const;
+  // Leaves to the host each sequential loop around reordered sums. As a whole it may have to keep their order, since
+  // it amplifies their rounding; the loops inside it are compared one run at a time.
+  search::Genome without_summing_drivers(search::Genome genome) const;
   // Why the search was not to decide on this nest; empty if it was.
   const std::string& why_left_out(size_t loop) const { return nests_.at(loop).why_left_out; }
 

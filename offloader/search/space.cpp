@@ -107,6 +107,16 @@ Genome Space::profitable_on(size_t device, double transfer_share) const {
   return canonical(genome);
 }
 
+Genome Space::opened(Genome genome, size_t site) const {
+  if (!genome[site].option) return genome;
+  const size_t device = sites_[site].options[*genome[site].option].device;
+  genome[site] = {};
+  for (size_t inner = site + 1; inner < sites_.size(); ++inner) {
+    if (sites_[inner].parent == site) genome[inner] = default_gene(inner, device);
+  }
+  return canonical(genome);
+}
+
 Genome Space::with_knob(Genome genome, const std::string& name, size_t value) const {
   for (size_t site = 0; site < sites_.size(); ++site) {
     for (size_t index = 0; index < genome[site].values.size(); ++index) {

@@ -119,6 +119,11 @@ C_STAYING = {
         long *a = fresh();
         KEEP for (int t = 0; t < steps; t++) { advance(a); show_if_second(a, t); }
     """,
+    "logging": """
+        long *a = fresh();
+        KEEP for (int t = 0; t < steps; t++) { advance(a); note("%s %d %ld\\n", "step", t, a[3]); fflush(stdout); }
+        show(a);
+    """,
     "result_stored": """
         long *a = fresh(), *b = fresh();
         KEEP for (int t = 0; t < steps; t++) b[t] = advanced(a) + a[5];
@@ -270,8 +275,8 @@ C_TRAPS = {
 }
 
 C_HELPERS = """
+#include <stdarg.h>
 #include <sys/mman.h>
-#include <time.h>
 #define THEN_PRINT(action, value) do { action; printf("%ld\\n", value); } while (0)
 #define QUOTED(value) printf("%s = %ld\\n", #value, value)
 #define REPEAT(i, n) for (int i = 0; i < n; i++)
@@ -280,6 +285,7 @@ static long global_array[N], *saved;
 static void swap(struct pair *p) { long *old = p->now; p->now = p->next; p->next = old; }
 static void bump(long *cell, long by) { *cell = (*cell + by) % 977; }
 static void poke_saved(int k) { saved[k] += saved[k + 1]; }
+static void note(const char *text, ...) { va_list rest; va_start(rest, text); vprintf(text, rest); va_end(rest); }
 static void show_saved(void) { show(saved); }
 static void show_if_second(const long *a, int t) { if (t == 1) show(a); }
 static long advanced(long *a) { advance(a); return 1; }
@@ -346,7 +352,10 @@ def test_code_that_cannot_be_seen_gets_everything(build, tmp_path):
 CXX_HELPERS = """
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <functional>
+#include <iomanip>
+#include <iostream>
 #include <map>
 #include <memory>
 #include <numeric>
@@ -432,6 +441,17 @@ CXX_STAYING = {
         std::unique_ptr<Shape> shapes[] = {std::make_unique<Mover>(), std::make_unique<Poker>()};
         KEEP for (int t = 0; t < 2 * steps; t++) shapes[t % 2]->act(a);
         show(a);
+    """,
+    "streams_and_clocks": """
+        Vector a(N);
+        const auto start = std::chrono::steady_clock::now();
+        KEEP for (int t = 0; t < steps; t++) {
+            advance(a.data());
+            const std::chrono::duration<double> passed = std::chrono::steady_clock::now() - start;
+            const std::string label = "step " + std::to_string(t);
+            std::cout << std::setw(9) << label << ' ' << a[3] << (passed.count() < 0) << std::endl;
+        }
+        show(a.data());
     """,
     "global_object": """
         KEEP for (int t = 0; t < steps; t++) advance(global_vector.data());

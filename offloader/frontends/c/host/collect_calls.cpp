@@ -268,6 +268,9 @@ Places Collector::call_library(const clang::FunctionDecl& callee, LibraryRole ro
       if (callee.getName() == "signal" && isa<clang::IntegerLiteral>(arguments.back()->IgnoreParenCasts())) return {};
       facts_.concurrent = true;
       return call_foreign(call, arguments);
+    case LibraryRole::PrintsList:
+      access(places_at(Place::Root::Text), false);
+      return touch_arguments(callee, role, call, {arguments.begin(), arguments.end() - (arguments.empty() ? 0 : 1)});
     case LibraryRole::Clock:
       facts_.reads_clock |= counting_;
       [[fallthrough]];

@@ -27,6 +27,7 @@ const llvm::StringMap<LibraryRole>& roles_by_name() {
         {LibraryRole::Prints,
          "printf fprintf sprintf snprintf dprintf wprintf fwprintf __printf_chk __fprintf_chk __sprintf_chk "
          "__snprintf_chk"},
+        {LibraryRole::PrintsList, "vprintf vfprintf vsprintf vsnprintf vdprintf"},
         {LibraryRole::Parses, "strtod strtof strtold strtol strtoul strtoll strtoull strtoimax strtoumax"},
         {LibraryRole::Clears, "memset bzero explicit_bzero __memset_chk"},
         {LibraryRole::Clock,

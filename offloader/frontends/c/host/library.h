@@ -9,6 +9,7 @@ enum class LibraryRole {
   None,         // not known: its body, if there is one, tells what it does
   Plain,        // touches only the objects that its pointer arguments point into
   Prints,       // the same, and only reads through its variadic arguments
+  PrintsList,   // the same, and finds only strings behind the va_list that is its last argument
   Parses,       // the same, and leaves a pointer into its first argument where its second points
   Clears,       // the same, and stores no pointer but null
   Clock,        // the same, and reads a clock
