@@ -4,4 +4,5 @@ clocl_library(clocl_analysis
   SOURCES accesses.cpp affine.cpp allowance.cpp box.cpp delinearise.cpp
           dependence.cpp footprint.cpp liveness.cpp normal_form.cpp
           parallelism.cpp polynomial.cpp position.cpp propagation.cpp reductions.cpp structure.cpp widening.cpp
+          work.cpp
   LINK clocl_ir PkgConfig::ISL Threads::Threads)

@@ -116,11 +116,15 @@ isl::pw_aff Affine::dimension(size_t position, size_t dimensions) const {
   return universe(dimensions).space().identity_multi_aff_on_domain().at(static_cast<int>(position));
 }
 
-isl::pw_aff Affine::parameter(const Expr& expr, size_t dimensions) {
+isl::id Affine::parameter_name(const Expr& expr) {
   const auto known = std::ranges::find_if(parameters_, [&](const Expr& other) { return ir::equal(other, expr); });
   const isl::id name(context(), "p" + std::to_string(known - parameters_.begin()));
   if (known == parameters_.end()) parameters_.push_back(expr);
-  return isl::pw_aff::param_on_domain(universe(dimensions), name);
+  return name;
+}
+
+isl::pw_aff Affine::parameter(const Expr& expr, size_t dimensions) {
+  return isl::pw_aff::param_on_domain(universe(dimensions), parameter_name(expr));
 }
 
 std::optional<isl::pw_aff> Affine::value(const Expr& expr, const Counters& counters) {

@@ -31,6 +31,8 @@ class Affine {
   // Nothing unless the expression is quasi-affine in the counters. Any invariant part counts as a parameter.
   std::optional<isl::pw_aff> value(const Expr& expr, const Counters& counters);
   std::optional<isl::set> condition(const Expr& expr, const Counters& counters);
+  // The isl parameter that stands for an I64 expression. Making a counter one speaks of a single iteration of its loop.
+  isl::id parameter_name(const Expr& expr);
 
   // Back to the IR. Each is a function of parameters only; `function` is meaningful only on its domain.
   Expr to_expr(const isl::pw_aff& function) const;

@@ -38,6 +38,12 @@ class Propagator {
   }
 
  private:
+  // One iteration of a loop, started with a symbol in each integer that it takes over from the one before.
+  struct Trial {
+    ir::Substitution symbols;
+    ir::Substitution results;  // of those that then have a stable value
+  };
+
   // Has one value wherever its counters have theirs.
   bool is_stable(const Expr& expr) const {
     int size = 0;
@@ -68,46 +74,77 @@ class Propagator {
     });
   }
 
-  // Returns the assignments of the induction variables' final values.
+  // Returns the assignments of the final values of the variables that get a closed form.
   Body run_loop(Stmt& loop, ir::Substitution& known) {
     const ir::Substitution on_entry = known;
     forget(known, ir::assigned_in(loop.body));
     const Expr trips_done = ir::value_of(nest_, loop.id) - loop.value;
     const Expr all_trips = ir::binary(Op::Max, loop.limit - loop.value, ir::integer(0));
     Body epilogue;
-    for (const auto& [variable, step] : induction_steps(loop, on_entry, known)) {
+    const Trial trial = run_on_symbols(loop, on_entry, known);
+    ir::Substitution solved;  // by symbol
+    for (const auto& [variable, step] : induction_steps(loop, trial)) {
       const auto after = [&, variable = variable, step = step](const Expr& trips) {
         const Expr value = ir::cast(Type::I64, on_entry.at(variable)) + step * trips;
         return ir::assign(variable, ir::cast(nest_.variables[variable].type, value), loop.origin);
       };
       loop.body.insert(loop.body.begin(), after(trips_done));
       epilogue.push_back(after(all_trips));
+      solved[trial.symbols.at(variable)->id] = loop.body.front().value;
+    }
+    while (const auto variable = next_wrap_around(trial, solved)) {
+      const Expr counter = ir::value_of(nest_, loop.id);
+      const Expr handed_on =
+          ir::substitute(ir::substitute(trial.results.at(*variable), solved), {{loop.id, counter - ir::integer(1)}});
+      const Expr value = ir::select(ir::binary(Op::Gt, counter, loop.value), handed_on, on_entry.at(*variable));
+      loop.body.insert(loop.body.begin(), ir::assign(*variable, value, loop.origin));
+      epilogue.push_back(ir::assign(*variable, ir::substitute(value, {{loop.id, loop.limit}}), loop.origin));
+      solved[trial.symbols.at(*variable)->id] = value;
     }
     ir::Substitution inside = known;
     loop.body = run(std::move(loop.body), inside);
     return epilogue;
   }
 
-  // Runs the body once on symbols, and returns the variables that grow by the same amount in every iteration.
-  ir::Substitution induction_steps(const Stmt& loop, const ir::Substitution& on_entry, ir::Substitution trial) {
+  Trial run_on_symbols(const Stmt& loop, const ir::Substitution& on_entry, ir::Substitution trial) {
     if (!is_stable(loop.value) || !is_stable(loop.limit) || ir::escape_from(loop) != nullptr) return {};
     const VariableSet exposed = exposed_in(loop.body);
     ir::Substitution symbols;
-    VariableSet varying = {loop.id};
     for (const VariableId id : ir::assigned_in(loop.body)) {
       const Type type = nest_.variables[id].type;
       if (!ir::is_integer(type) || !exposed.contains(id) || !on_entry.contains(id) || !is_stable(on_entry.at(id)))
         continue;
       symbols[id] = trial[id] = ir::value_of(nest_, ir::add_variable(nest_, {.name = "symbol", .type = type}));
-      varying.insert(symbols[id]->id);
     }
     if (symbols.empty()) return {};
     run(loop.body, trial);
+    std::erase_if(trial, [&](const auto& entry) { return !symbols.contains(entry.first) || !is_stable(entry.second); });
+    return {std::move(symbols), std::move(trial)};
+  }
+
+  // A variable whose new value follows from the counter and from solved ones, as in `previous = i`.
+  std::optional<VariableId> next_wrap_around(const Trial& trial, const ir::Substitution& solved) const {
+    VariableSet unsolved;
+    for (const auto& [id, symbol] : trial.symbols) {
+      if (!solved.contains(symbol->id)) unsolved.insert(symbol->id);
+    }
+    for (const auto& [id, result] : trial.results) {
+      if (unsolved.contains(trial.symbols.at(id)->id) && !ir::reads_any(result, unsolved) &&
+          is_stable(ir::substitute(result, solved)))
+        return id;
+    }
+    return std::nullopt;
+  }
+
+  // The variables that grow by the same amount in every iteration.
+  static ir::Substitution induction_steps(const Stmt& loop, const Trial& trial) {
+    VariableSet varying = {loop.id};
+    for (const auto& [id, symbol] : trial.symbols) varying.insert(symbol->id);
     ir::Substitution steps;
-    for (const auto& [id, symbol] : symbols) {
-      if (!trial.contains(id) || !is_stable(trial[id])) continue;
+    for (const auto& [id, result] : trial.results) {
+      const Expr& symbol = trial.symbols.at(id);
       const auto as_long = [](const Expr& part) { return ir::cast(Type::I64, part); };
-      const Expr step = collect_terms(modular_form(trial[id], ir::size_of(symbol->type), as_long) - as_long(symbol));
+      const Expr step = collect_terms(modular_form(result, ir::size_of(symbol->type), as_long) - as_long(symbol));
       if (!ir::reads_any(step, varying)) steps[id] = step;
     }
     return steps;

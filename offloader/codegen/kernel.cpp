@@ -207,14 +207,15 @@ class KernelWriter : Dialect {
       const std::string type = (stored.contains(id) ? "" : "const ") + stored_type_name(array.element);
       const std::string& name = names_.array(id);
       const bool is_flags = std::ranges::any_of(flags_, [&](const auto& entry) { return entry.second == id; });
-      if (!is_flags) ranges_[id] = {"0", std::to_string(array.size - 1)};
+      if (!is_flags && array.storage != ir::Array::Storage::Temporary)
+        ranges_[id] = {"0", std::to_string(array.size - 1)};
       if (sharing_of(id) >= Sharing::Copied) pass_copies(id, type);
       if (space_.group_arrays.contains(id)) {
         prologue_ += fmt::format("  local {} {}[{}];\n", stored_type_name(array.element), name, array.size);
       } else if (is_flags || subtotals_.contains(id) || sharing_of(id) == Sharing::Private ||
                  sharing_of(id) == Sharing::CheckedPrivate) {
         prologue_ += fmt::format("  {} {}[{}];\n", type, name, array.size);
-      } else if (array.storage == ir::Array::Storage::Local) {
+      } else if (array.storage != ir::Array::Storage::Host) {
         if (sharing_of(id) == Sharing::Copied) continue;
         add_parameter(fmt::format("global {}* restrict {}", type, name),
                       {.kind = Argument::Kind::Scratch, .index = resources_.scratch_of(id)});

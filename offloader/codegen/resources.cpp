@@ -89,7 +89,8 @@ int Resources::add_scratch(const Expr& bytes) {
 int Resources::scratch_of(ArrayId array) {
   const ir::Array& local = nest_.arrays[array];
   if (!local_arrays_.contains(array)) {
-    local_arrays_[array] = add_scratch(ir::integer(local.size * static_cast<int64_t>(ir::size_of(local.element))));
+    const Expr elements = local.extent ? local.extent : ir::integer(local.size);
+    local_arrays_[array] = add_scratch(elements * ir::integer(static_cast<int64_t>(ir::size_of(local.element))));
   }
   return local_arrays_[array];
 }

@@ -33,7 +33,7 @@ class Resources {
   std::pair<Expr, Expr> held_range(ArrayId array);
 
   int add_scratch(const Expr& bytes);
-  // For a Local array that is not private to a work-item.
+  // For a Temporary array, or a Local one that is not private to a work-item.
   int scratch_of(ArrayId array);
   void add_guard(const Expr& condition, const std::string& reason);
 

@@ -32,6 +32,7 @@ class RoutineWriter {
         resources_.add_guard(requirement.condition, requirement.reason);
     }
     for (const auto& [array, footprint] : facts_.footprints.arrays) describe_use(array, footprint);
+    if (facts_.work) routine_.work = resources_.formula(facts_.work);
     routine_.steps = steps_for(mapping_.stages);
     routine_.source = prelude_for(routine_.source) + routine_.source;
     if (target_.exact_float_division) routine_.build_options = "-cl-fp32-correctly-rounded-divide-sqrt";
@@ -55,6 +56,7 @@ class RoutineWriter {
     if (footprint.touched) use.touched = span_of(*footprint.touched);
     for (const ArrayId other : footprint.may_be) use.may_be.push_back(resources_.address_number(other));
     use.exact = footprint.exact;
+    use.read_ahead = mapping_.nest.arrays[array].read_ahead;
     use.writes = footprint.writes;
     use.overwritten = resources_.formula(footprint.overwritten);
     // A wild store of a speculative kernel lands on the first element, which must be put back as well.

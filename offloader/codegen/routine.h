@@ -14,6 +14,7 @@ struct NestFacts {
   std::map<VariableId, VariableId> twins;
   analysis::Footprints footprints;
   bool host_fuses = false;
+  Expr work;  // see analysis::estimate_work
 };
 
 launch::Routine generate_routine(const NestFacts& facts, const schedule::Mapping& mapping,

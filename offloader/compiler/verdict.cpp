@@ -4,6 +4,7 @@
 
 #include "offloader/analysis/allowance.h"
 #include "offloader/analysis/polynomial.h"
+#include "offloader/analysis/work.h"
 #include "offloader/codegen/speculation.h"
 #include "offloader/compiler/candidate.h"
 #include "offloader/schedule/band.h"
@@ -97,7 +98,7 @@ class NestJudge {
     if (const auto unknown_rows = find_unknown_rows()) return stays_on_host(obstacle.value_or(*unknown_rows));
     allowance.reset();
 
-    const codegen::NestFacts facts{.name = kernel_stem(), .twins = form_.twins, .host_fuses = loop_.host_fuses};
+    const codegen::NestFacts facts{.name = kernel_stem(), .twins = form_.twins, .host_fuses = loop_.host_fuses, .work = analysis::estimate_work(form_.nest, *form_.affine)};
     const auto rounding = with_function_notes(schedule::describe_reordering(written), form_.nest);
     const auto candidate = std::make_shared<ScheduledNest>(std::move(form_), facts, freedoms_.reorder_floats);
     Judgement result{{.obstacle = obstacle,
@@ -113,7 +114,11 @@ class NestJudge {
       result.verdict.summary = "sequential; launches the kernels of the loops inside it";
     } else if (!candidate->variants().empty()) {
       result.verdict.kind = Verdict::Kind::Restructured;
-      result.verdict.summary = "sequential as written; parallel once its iterations are rearranged";
+      const schedule::Variant& variant = candidate->variants().back();
+      result.verdict.summary = "sequential as written; parallel once " +
+                               (variant.notes.empty() ? "its iterations are rearranged"
+                                                      : fmt::format("{}", fmt::join(variant.notes, ", and ")));
+      result.verdict.guards = list_guards(variant.mapping, ir::stored_in(promoted.body));
     } else {
       return stays_on_host(
           obstacle.value_or(ir::Obstacle{loop_.origin, "a condition on data decides whether it runs"}));

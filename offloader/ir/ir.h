@@ -82,6 +82,7 @@ struct Array {
   enum class Storage {
     Host,   // the host passes its address
     Local,  // declared inside the nest: an element is written before it is read, each time the declaration is reached
+    Temporary,  // made by a rewrite of the nest, on the device alone; it has `extent` elements
   };
   std::string name;
   Type element = Type::F64;
@@ -99,6 +100,8 @@ struct Array {
   int64_t size = 0;         // in elements, if it is a declared array of constant size. Always so for a Local one.
   bool dead_after = false;  // a declared array that the host never reads again
   bool confined = false;    // a declared array that only this loop uses; a later run of it may read what is left there
+  Expr extent;              // of a Temporary one: an I64 expression like the strides
+  bool read_ahead = false;  // a rewrite reads elements that the original may stop short of, and that need not exist
 };
 
 // A condition on inputs that the lowering relied on. It is tested before each run.

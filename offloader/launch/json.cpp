@@ -71,6 +71,7 @@ void each_field(Is<ArrayUse> auto& s, auto field) {
   field("row_steps", s.row_steps);
   field("first_slot", s.first_slot);
   field("last_slot", s.last_slot);
+  field("read_ahead", s.read_ahead);
 }
 
 void each_field(Is<Argument> auto& s, auto field) {

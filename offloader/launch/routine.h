@@ -55,6 +55,8 @@ struct ArrayUse {
   // counted as the kernels count them.
   int first_slot = -1;
   int last_slot = -1;
+  // Kernels read all of an inexact `touched`, so the original loop runs unless that lies within one known object.
+  bool read_ahead = false;
 };
 
 struct Argument {

@@ -2,6 +2,7 @@
 
 #include "offloader/analysis/allowance.h"
 #include "offloader/analysis/polynomial.h"
+#include "offloader/restructure/restructure.h"
 #include "offloader/schedule/promotion.h"
 #include "offloader/schedule/reschedule.h"
 #include "offloader/schedule/rounding.h"
@@ -27,7 +28,7 @@ class VariantList {
  public:
   explicit VariantList(analysis::Affine& affine) : affine_(affine) {}
 
-  void add(const std::string& name, const Nest& nest, MappingRules rules) {
+  void add(const std::string& name, const Nest& nest, MappingRules rules, const std::set<std::string>& notes = {}) {
     Mapping mapping = map_nest(nest, affine_, rules);
     const bool risky = feeds_on_reordered_result(mapping);
     std::vector<int> outline;
@@ -35,10 +36,10 @@ class VariantList {
     const bool resident =
         mapping.stages.size() == 1 && !mapping.stages[0].kernel.team_loops.empty() && !variants_.empty();
     if ((mapping.spreads_any_loop() || resident) && outlines_.insert(outline).second) {
-      variants_.push_back({name, std::move(mapping), risky});
+      variants_.push_back({name, std::move(mapping), risky, notes});
     }
     rules.freedoms.reorder_floats = false;
-    if (risky) add(name + " in order", nest, rules);
+    if (risky) add(name + " in order", nest, rules, notes);
   }
 
   // Kernels with one axis may be so short that a barrier is better than a launch.
@@ -60,6 +61,7 @@ class VariantList {
     return std::ranges::all_of(kernels, has_no_loop) && std::ranges::any_of(kernels, reduces_a_nest);
   }
 
+  bool empty() const { return variants_.empty(); }
   std::vector<Variant> take() { return std::move(variants_); }
 
  private:
@@ -73,6 +75,14 @@ class VariantList {
 std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, bool reorder_floats) {
   using Level = MappingRules::Level;
   VariantList variants(affine);
+  std::optional<restructure::Restructured> rewritten;
+  within_allowance(affine, [&] { rewritten = restructure::restructure(nest, affine, {reorder_floats}); });
+  const auto add_rewritten = [&] {
+    variants.add("rewritten", promote_elements(rewritten->nest, affine), {.freedoms = {reorder_floats}}, rewritten->notes);
+  };
+  if (rewritten && rewritten->supersedes) within_allowance(affine, add_rewritten);
+  if (!variants.empty()) return variants.take();
+
   std::optional<analysis::Model> model;
   std::optional<Polyhedra> polyhedra;
   within_allowance(affine, [&] {
@@ -92,6 +102,7 @@ std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, b
                        });
     if (!ended) break;
   }
+  if (rewritten) within_allowance(affine, add_rewritten);
   return variants.take();
 }
 

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -60,6 +61,8 @@ void start(std::span<const clocl_file> embedded, int flags) {
   const bool sees_every_free = executable != nullptr && executable->own_free == &free;
   clocl_tracking = sees_every_free && process.memory->heap().reserve() ? 1 : 0;
   process.offloading = true;
+  // Setting up queues that one in-order queue never uses is a third of the time that NVIDIA's driver takes to start.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   runtime.start_devices();
 }
 

@@ -8,7 +8,8 @@ namespace clocl::support {
 namespace {
 
 constexpr int64_t kRunsAlwaysChecked = 3;
-constexpr double kHostSecondsPerStatement = 1e-9;
+// On the high side: a long run on the host loses more than a short one loses by waiting.
+constexpr double kHostSecondsPerStatement = 3e-9;
 
 // Stores only the bytes that differ, since the others may be another thread's or another field's.
 void store_changes(const std::byte* before, const std::byte* after, Range host) {

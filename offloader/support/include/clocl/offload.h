@@ -66,9 +66,9 @@ static __inline__ int clocl_begin(struct clocl_site* site) { return !site->idle 
 int clocl_probe(const volatile void* address, __SIZE_TYPE__ size, int assigns);
 /* Not 0 if the nest has been taken over: the outputs in `values` are final, and kernels may still be running. */
 int clocl_run(struct clocl_site* site, union clocl_value* values, const volatile void* const* addresses);
-/* After the original loop, with the array that clocl_run was given (if it was called). When clocl_run returns 0 in order
- * to compare, it has put the device's outputs into `values`: leave an output whose value cannot be told as it is, and
- * it compares equal. The original loop must therefore not read `values`. */
+/* After the original loop, with the array that clocl_run was given (if it was called). When clocl_run returns 0 in
+ * order to compare, it has put the device's outputs into `values`: leave an output whose value cannot be told as it is,
+ * and it compares equal. The original loop must therefore not read `values`. */
 void clocl_end(struct clocl_site* site, const union clocl_value* values);
 
 /* Notices come before host code that may touch data which a device holds. */
