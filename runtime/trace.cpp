@@ -46,7 +46,6 @@ void Trace::start(const std::string& path) {
   std::error_code no_working_folder;
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "we"), std::fclose);
   if (!file) return warn(fmt::format("cannot write the trace {}: {}", path, std::strerror(errno)));
-  std::fputs("{\"traceEvents\":[]}\n", file.get());  // for a process that ends without its destructors
   active_ = new Trace(std::filesystem::absolute(path, no_working_folder));
 }
 

@@ -67,6 +67,13 @@ std::vector<std::string> list_guards(const schedule::Mapping& mapping, const Arr
   return guards;
 }
 
+bool rewrites_only_inner_loops(const ScheduledNest& nest, const ir::Origin& root) {
+  if (nest.variants().empty() || nest.variants().back().notes.empty()) return false;
+  return std::ranges::none_of(nest.variants().back().mapping.kernels(), [&](const schedule::Kernel* kernel) {
+    return !kernel->axes.empty() && same_place(kernel->axes[0].origin, root);
+  });
+}
+
 Judgement stays_on_host(const ir::Obstacle& obstacle) {
   return {{.summary = "stays on the host", .obstacle = obstacle}};
 }
@@ -98,7 +105,10 @@ class NestJudge {
     if (const auto unknown_rows = find_unknown_rows()) return stays_on_host(obstacle.value_or(*unknown_rows));
     allowance.reset();
 
-    const codegen::NestFacts facts{.name = kernel_stem(), .twins = form_.twins, .host_fuses = loop_.host_fuses, .work = analysis::estimate_work(form_.nest, *form_.affine)};
+    const codegen::NestFacts facts{.name = kernel_stem(),
+                                   .twins = form_.twins,
+                                   .host_fuses = loop_.host_fuses,
+                                   .work = analysis::estimate_work(form_.nest, *form_.affine)};
     const auto rounding = with_function_notes(schedule::describe_reordering(written), form_.nest);
     const auto candidate = std::make_shared<ScheduledNest>(std::move(form_), facts, freedoms_.reorder_floats);
     Judgement result{{.obstacle = obstacle,
@@ -109,7 +119,7 @@ class NestJudge {
       result.verdict.kind = Verdict::Kind::Parallel;
       result.verdict.summary = describe_terms(written.nest, **own);
       for (const schedule::Axis& axis : (*own)->axes) result.spread_loops.push_back(axis.origin);
-    } else if (written.spreads_any_loop()) {
+    } else if (written.spreads_any_loop() || rewrites_only_inner_loops(*candidate, root_loop(promoted)->origin)) {
       result.verdict.kind = Verdict::Kind::Driver;
       result.verdict.summary = "sequential; launches the kernels of the loops inside it";
     } else if (!candidate->variants().empty()) {

@@ -33,6 +33,10 @@ Placed Placer::place(const search::Plan& plan) {
     const Device& device = *std::ranges::find(devices_, planned.device, &Device::name);
     const Generated& generated = generate(id, device, planned.choices);
     (placement.nests[id] = generated.nest).follows_data = planned.follows_data;
+    for (auto outer = subject_.loop(subject_.find_nest(id).value()).parent; outer;
+         outer = subject_.loop(*outer).parent) {
+      if (plan.nests.contains(subject_.loop(*outer).id)) placement.nests[id].built_on_demand = true;
+    }
     if (plan.small_runs_on_host) placement.nests[id].least_work = kWorkOfALaunch;
     if (plan.small_runs_on_host && !plan.start_before_main) {
       const double start = device.target.is_cpu ? kCpuStartSeconds : kGpuStartSeconds;

@@ -111,6 +111,7 @@ void each_field(Is<PlacedNest> auto& s, auto field) {
   field("device", s.device);
   field("follows_data", s.follows_data);
   field("least_work", s.least_work);
+  field("built_on_demand", s.built_on_demand);
   field("source_file", s.source_file);
   field("routine", s.routine);
 }

@@ -17,6 +17,8 @@ struct PlacedNest {
   std::string source_file;  // the name under which routine.source is kept; the JSON holds this name alone
   Routine routine;
   int64_t least_work = 0;  // a run whose routine.work is below this follows its data too
+  // It is inside another placed nest, so it is seldom reached, and its kernels are built only when it is.
+  bool built_on_demand = false;
 };
 
 struct Placement {

@@ -78,7 +78,8 @@ std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, b
   std::optional<restructure::Restructured> rewritten;
   within_allowance(affine, [&] { rewritten = restructure::restructure(nest, affine, {reorder_floats}); });
   const auto add_rewritten = [&] {
-    variants.add("rewritten", promote_elements(rewritten->nest, affine), {.freedoms = {reorder_floats}}, rewritten->notes);
+    variants.add("rewritten", promote_elements(rewritten->nest, affine), {.freedoms = {reorder_floats}},
+                 rewritten->notes);
   };
   if (rewritten && rewritten->supersedes) within_allowance(affine, add_rewritten);
   if (!variants.empty()) return variants.take();

@@ -8,7 +8,7 @@ namespace clocl::schedule {
 struct Variant {
   std::string name;  // stored in plans
   Mapping mapping;
-  bool risky = false;  // it feeds on a reordered result
+  bool risky = false;           // it feeds on a reordered result
   std::set<std::string> notes;  // what was done to make sequential loops parallel
 };
 

@@ -91,6 +91,20 @@ TEST(Guard, InexactSpanIsClippedToItsObject) {
   EXPECT_THAT(outcome["bump"], fell_back("the extent of `a` is not known"));
 }
 
+TEST(Guard, SpanThatKernelsReadAheadIsNeverClipped) {
+  Offloaded program;
+  launch::ArrayUse& use = program.placement.nests["bump"].routine.arrays[0];
+  use.touched->last = launch::Formula::slot(0);
+  use.exact = false;
+  use.read_ahead = true;
+  const Outcome outcome = program.run([] {
+    std::vector<double> a = ramp();
+    EXPECT_TRUE(bump(a.data(), kCount - 1));
+    bump(a.data(), kCount);
+  });
+  EXPECT_THAT(outcome["bump"], fell_back("the extent of `a` is not known"));
+}
+
 TEST(Guard, PointerBetweenTwoArraysIsNotGuessedAt) {
   const Outcome outcome = Offloaded().run([] {
     static std::array<double, 200> both;

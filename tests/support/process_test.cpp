@@ -60,6 +60,18 @@ TEST(Process, FailedBuildCostsOnlyItsNest) {
               testing::AllOf(HasSubstr("bump: its kernels do not build"), HasSubstr("error")));
 }
 
+TEST(Process, NestOnDemandIsBuiltOnlyWhenReached) {
+  Offloaded program;
+  program.placement.start_before_main = true;
+  program.placement.nests["evens"].routine.build_options = "-Dpartial=undefined_name+";
+  for (auto& [id, nest] : program.placement.nests) nest.built_on_demand = true;
+  const Outcome outcome = program.run([] {
+    std::vector<double> a = ramp();
+    EXPECT_TRUE(bump(a.data(), kCount));
+  });
+  EXPECT_EQ(outcome.statistics.device_error, "");
+}
+
 TEST(Process, UnreadablePlacementMeansOriginalLoops) {
   const Outcome outcome = Offloaded{.environment = {{launch::kPlacementVariable, "/nonexistent/plan.json"}}}.run([] {
     std::vector<double> a = ramp();

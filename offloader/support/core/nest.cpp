@@ -47,7 +47,8 @@ void Nest::set_program(std::unique_ptr<Program> program) {
   started_.notify_all();
 }
 
-Device* Nest::device() const {
+Device* Nest::device() {
+  if (!started_.load(std::memory_order_acquire)) environment_.hurry(*this);
   started_.wait(false, std::memory_order_acquire);
   return program_ ? &program_->device() : nullptr;
 }

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <memory>
 
 #include "offloader/launch/placement.h"
@@ -23,12 +24,15 @@ struct StartupForecast {
   }
 };
 
+class Nest;
+
 // What all nests of a process share.
 struct Environment {
   const Settings& settings;
   Objects& objects;
   MirrorTable& mirrors;
   bool copy_back = false;                  // other threads or signal handlers may use the program's arrays
+  std::function<void(Nest&)> hurry;        // see Startup::hurry
   std::optional<StartupForecast> startup;  // without one, runs wait
 };
 
@@ -40,10 +44,12 @@ class Nest {
   const std::string& id() const { return id_; }
   const launch::PlacedNest& placed() const { return placed_; }
 
+  // True for one caller, who then owes set_program.
+  bool claim_build() { return !claimed_.exchange(true); }
   // Start-up's verdict, from its own thread: null if the nest cannot run.
   void set_program(std::unique_ptr<Program> program);
   // These two may be called at any time. The first one waits for start-up.
-  Device* device() const;
+  Device* device();
   bool known_unusable() const { return started_.load(std::memory_order_acquire) && !program_; }
 
   // Runs the nest, and puts its outputs into `values`. A sampled run in check mode sets `comparison` and leaves the
@@ -80,6 +86,7 @@ class Nest {
   bool reads_state_;  // the host waits for outputs or for the fault cell
 
   std::unique_ptr<Program> program_;
+  std::atomic<bool> claimed_ = false;
   std::atomic<bool> started_ = false;
 
   Survey survey_;

@@ -13,7 +13,7 @@ namespace clocl::support {
 
 Runtime::Runtime(Settings settings, Objects& objects, bool copy_back, int& resident)
     : settings_(std::move(settings)),
-      environment_{settings_, objects, mirrors_, copy_back},
+      environment_{settings_, objects, mirrors_, copy_back, [this](Nest& nest) { startup_.hurry(nest); }},
       resident_(resident),
       startup_(settings_, nests_, [this](const std::string& problem) { complain(problem); }) {}
 

@@ -25,8 +25,7 @@ std::span<const std::unique_ptr<Device>> Startup::devices() const {
 
 void Startup::run() {
   const auto began = std::chrono::steady_clock::now();
-  const std::vector<Device*> device_of = open_devices();
-  opened_.store(true, std::memory_order_release);
+  open_devices();
 
   // One list of jobs: preparing each device, then building each nest.
   std::atomic<size_t> next_job = 0;
@@ -34,7 +33,8 @@ void Startup::run() {
   const auto work = [&] {
     for (size_t job = next_job++; job < jobs; job = next_job++) {
       if (job >= devices_.size()) {
-        build(nests_[job - devices_.size()], device_of[job - devices_.size()]);
+        Nest& nest = nests_[job - devices_.size()];
+        if (!nest.placed().built_on_demand && nest.claim_build()) build(nest);
       } else if (!cancelled_) {
         devices_[job]->prepare();
       }
@@ -55,16 +55,23 @@ void Startup::run() {
   running_.notify_all();
 }
 
-// For each nest; null where there is none.
-std::vector<Device*> Startup::open_devices() {
-  std::map<std::string, Device*> by_query;
-  std::vector<Device*> device_of;
-  for (const Nest& nest : nests_) {
-    const auto [entry, is_new] = by_query.try_emplace(nest.placed().device);
-    if (is_new && !cancelled_) entry->second = open(entry->first);
-    device_of.push_back(entry->second);
+void Startup::hurry(Nest& nest) {
+  opened_.wait(false, std::memory_order_acquire);
+  if (!nest.claim_build()) return;
+  try {
+    start_thread([&] { build(nest); }).join();  // the program's thread may have a small stack
+  } catch (const std::system_error&) {
+    build(nest);
   }
-  return device_of;
+}
+
+void Startup::open_devices() {
+  for (const Nest& nest : nests_) {
+    const auto [entry, is_new] = by_query_.try_emplace(nest.placed().device);
+    if (is_new && !cancelled_) entry->second = open(entry->first);
+  }
+  opened_.store(true, std::memory_order_release);
+  opened_.notify_all();
 }
 
 Device* Startup::open(const std::string& query) try {
@@ -78,7 +85,8 @@ Device* Startup::open(const std::string& query) try {
   return nullptr;
 }
 
-void Startup::build(Nest& nest, Device* device) const {
+void Startup::build(Nest& nest) const {
+  Device* const device = by_query_.at(nest.placed().device);
   std::unique_ptr<Program> program;
   try {
     if (device != nullptr && !cancelled_) program = std::make_unique<Program>(*device, nest.placed().routine);

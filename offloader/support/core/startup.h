@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 
 #include "offloader/support/core/nest.h"
@@ -17,8 +18,10 @@ class Startup {
   Startup(const Settings& settings, std::deque<Nest>& nests, std::function<void(const std::string&)> complain)
       : settings_(settings), nests_(nests), complain_(std::move(complain)) {}
 
-  // Every nest gets a verdict in the end.
+  // Every nest gets a verdict in the end, except those that are built on demand.
   void begin();
+  // Builds a nest that the program has reached, out of turn, unless its build has begun.
+  void hurry(Nest& nest);
   // Lets the steps that have begun end, and skips the others.
   void cancel() { cancelled_ = true; }
   bool running() const { return running_; }
@@ -30,15 +33,16 @@ class Startup {
 
  private:
   void run();
-  std::vector<Device*> open_devices();
+  void open_devices();
   Device* open(const std::string& query);
-  void build(Nest& nest, Device* device) const;
+  void build(Nest& nest) const;
 
   const Settings& settings_;
   std::deque<Nest>& nests_;
   std::function<void(const std::string&)> complain_;
   std::optional<client::Connection> connection_;
   std::vector<std::unique_ptr<Device>> devices_;
+  std::map<std::string, Device*> by_query_;  // null where there is none
   std::atomic<bool> opened_ = false;
   std::atomic<bool> running_ = false;
   std::atomic<bool> cancelled_ = false;
