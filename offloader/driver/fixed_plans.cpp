@@ -19,6 +19,7 @@ search::Plan plan_everything(const Session& session, const Device& device, bool 
   plan.small_runs_on_host = false;
   std::set<size_t> covered;
   for (const size_t nest : subject.nests()) {
+    process::throw_if_interrupted();
     if (const std::optional<size_t> outer = subject.outer_nest(nest); outer && covered.contains(*outer)) {
       covered.insert(nest);
     } else if (const auto reason = subject.candidate(nest)->unfit_for(device.target)) {

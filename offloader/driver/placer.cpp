@@ -8,8 +8,8 @@ namespace clocl::driver {
 namespace {
 
 constexpr int64_t kWorkOfALaunch = 10'000;  // in statements
-constexpr double kCpuStartSeconds = 0.1;
-constexpr double kGpuStartSeconds = 0.6;
+constexpr double kCpuStartSeconds = 0.05;
+constexpr double kGpuStartSeconds = 0.25;
 
 }  // namespace
 

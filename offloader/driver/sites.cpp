@@ -14,6 +14,7 @@ constexpr size_t kMostFollowers = 48;       // each is a program to build at sta
 
 Sites::Sites(const Session& session, const Profile& profile, const Exclusions& exclusions) : session_(session) {
   for (const size_t loop : session.subject.nests()) {
+    process::throw_if_interrupted();
     nests_[loop] = survey(loop, profile, exclusions);
     if (!session.subject.outer_nest(loop)) total_seconds_ += nests_[loop].seconds;
   }

@@ -94,9 +94,10 @@ Delivery find_fastest(Session& session) {
   std::vector<Errand> errands = {[&](std::stop_token stop) {
     profile_run = runner.run({executable, Profile, nullptr, process::kNoLimit, std::move(stop)});
   }};
-  const search::Plan everything = plan_everything(session, session.devices[0], false);
+  const Device& first = session.devices[0];
+ const search::Plan everything = first.target.is_cpu ? search::Plan{} : plan_everything(session, first, false);
   std::optional<Placed> placed;
-  if (!session.devices[0].target.is_cpu && everything.nests.size() <= kMostNestsInEarlyCheck) {
+  if (!everything.nests.empty() && everything.nests.size() <= kMostNestsInEarlyCheck) {
     placed = session.placer.place(everything);
     errands.emplace_back([&](std::stop_token stop) {
       early_check = runner.run({executable, Check, &*placed, process::kNoLimit, std::move(stop)});

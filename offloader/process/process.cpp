@@ -18,6 +18,14 @@ namespace clocl::process {
 namespace {
 
 std::atomic<int> pending_signal = 0;
+std::atomic<int> running_children = 0;
+
+// A second signal does not wait for a long computation, unless a child would be left behind.
+void note_signal(int signal) {
+  if (pending_signal.exchange(signal) == 0 || running_children > 0) return;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
 
 std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
   std::vector<std::string> entries;
@@ -75,6 +83,7 @@ Exit run(const Invocation& invocation) {
   throw_if_interrupted();
   const Stopwatch watch;
   const pid_t child = spawn(invocation);
+  ++running_children;
   // A thread blocks on the child, so its end is timed exactly. WNOWAIT keeps the group's id ours until it is killed.
   std::future<double> ended = std::async(std::launch::async, [&] {
     siginfo_t info;
@@ -91,6 +100,7 @@ Exit run(const Invocation& invocation) {
   const double seconds = ended.get();
   int status = 0;
   waitpid(child, &status, 0);
+  --running_children;
   throw_if_interrupted();
 
   if (WIFEXITED(status)) return {Exit::Kind::Exited, WEXITSTATUS(status), seconds};
@@ -103,7 +113,7 @@ void throw_if_interrupted() {
 
 void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    const auto previous = std::signal(signal, [](int received) { pending_signal = received; });
+    const auto previous = std::signal(signal, note_signal);
     if (signal == SIGHUP && previous == SIG_IGN) std::signal(signal, SIG_IGN);  // under nohup
   }
 }
