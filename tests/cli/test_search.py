@@ -112,17 +112,18 @@ def test_a_reordered_sum_is_judged_against_a_wider_one(offload):
     assert strict.report["delivered"] == "original"
 
 
-def test_a_nest_that_amplifies_rounding_keeps_its_order(offload):
-    chaos = """
-        static void chaos(void) {
+def test_a_nest_whose_last_bits_show_in_the_output_keeps_its_order(offload):
+    bits = """
+        static double bits(void) {
+          double sum = 0;
           for (int step = 0; step < 40; step++) { /* steps */
-            double sum = 0;
-            for (int i = 0; i < N; i++) sum += a[i];
-            for (int i = 0; i < N; i++) a[i] = (1e6 * sum - (long)(1e6 * sum)) / (i + 3) + 0.1 / (i + 7);
+            for (int i = 0; i < N; i++) a[i] = a[i] / 2 + 0.1 / (i + 7);
+            for (int i = 0; i < N; i++) sum += a[N - 1 - i];
           }
+          return sum;
         }"""
-    program = scored(after='chaos(); printf("%.9f\\n", a[0]);', functions=chaos)
-    result = offload(program, *BY_SCORE, *GUESS_ONLY, "--only", "chaos", flags=["-DN=20000"])
+    program = scored(after='printf("%ld\\n", (long)(bits() * 1e15));', functions=bits)
+    result = offload(program, *BY_SCORE, *GUESS_ONLY, "--only", "bits", flags=["-DN=20000"])
     assert result.report["search"]["trials"][0]["status"] == "wrong"
     assert result.loop("/* steps */")["placed"]["knobs"]["rounding"] == "strict", result.log
     again = offload(program, "--plan", result.output / "plan.json", flags=result.flags)
