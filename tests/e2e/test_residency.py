@@ -266,6 +266,13 @@ C_TRAPS = {
         long *a = fresh();
         QUOTED((advance_elsewhere(a), a[2]));
     """,
+    "linked_list": """
+        struct node { struct node *next; long *data; } second = {NULL, fresh()}, first = {&second, fresh()};
+        advance(first.data); advance(second.data);
+        for (struct node *each = &first; each; each = each->next) each->data[3]++;
+        advance(second.data);
+        show(first.data); show(second.data);
+    """,
     "exit_handler": """
         saved = fresh();
         atexit(show_saved);
@@ -388,6 +395,10 @@ template <class T> static void touch(T &data, int at) { advance(&data[0]); data[
 template <class F> static void twice(F action) { action(); action(); }
 static Vector advanced(Vector v) { advance(v.data()); return v; }
 static void advance_and_throw(long *a) { advance(a); if (steps > 0) throw std::runtime_error("stop"); }
+static auto make_stepper() {
+    std::array<long, N> cells{};
+    return [cells]() mutable { advance(cells.data()); return cells[9]; };
+}
 static Vector global_vector(N);
 """
 
@@ -520,6 +531,10 @@ CXX_TRAPS = {
         step();
         printf("%ld\\n", *std::max_element(a.begin(), a.end()));
         show(a.data());
+    """,
+    "array_inside_a_lambda": """
+        auto stepper = std::make_unique<decltype(make_stepper())>(make_stepper());
+        KEEP for (int t = 0; t < steps; t++) printf("%ld\\n", (*stepper)());
     """,
     "in_a_map": """
         std::map<int, Vector> fields = {{1, Vector(N)}, {2, Vector(N)}};

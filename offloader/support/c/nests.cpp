@@ -16,7 +16,7 @@ Site* known_site(clocl_site* site) { return static_cast<Site*>(__atomic_load_n(&
   return &found;
 }
 
-[[gnu::noinline]] bool enter_placed(Site& site) {
+[[gnu::noinline]] bool enter_placed(clocl_site& handle, Site& site) {
   ThreadState& thread = this_thread();
   if (!process.offloading || thread.compared != nullptr || (process.region_only && thread.open_regions == 0)) {
     return false;
@@ -24,6 +24,9 @@ Site* known_site(clocl_site* site) { return static_cast<Site*>(__atomic_load_n(&
   Refusal refusal;
   if (site.nest->known_unusable()) {
     refusal.kind = Refusal::Kind::NoDevice;
+    // Nobody is counting, so an inner loop need not ask again.
+    const Settings& settings = process.runtime->settings();
+    if (settings.statistics_file.empty() && !settings.profile) __atomic_store_n(&handle.idle, 1, __ATOMIC_RELAXED);
   } else if (site.nest->placed().follows_data && clocl_resident == 0 && !process.runtime->settings().check) {
     refusal.kind = Refusal::Kind::DataOnHost;
   }
@@ -53,7 +56,7 @@ int clocl_begin_nest(clocl_site* site) {
   Site* state = known_site(site);
   if (state == nullptr) state = look_up_site(site);
   if (process.runtime->settings().profile) state->timer.start();
-  return state->nest != nullptr && enter_placed(*state) ? 1 : 0;
+  return state->nest != nullptr && enter_placed(*site, *state) ? 1 : 0;
 }
 
 int clocl_probe(const volatile void* address, size_t size, int assigns) {

@@ -77,10 +77,15 @@ class LocalAnnouncer {
 }  // namespace
 
 Insertions announce_local_arrays(const Subject& subject, const Roles& roles) {
+  // What is right for one instance of a template may not be for another, so all must agree.
+  std::map<Insertion, size_t> votes;
   Insertions insertions;
   for (const Function& function : subject.graph.functions()) {
-    if (roles.leads_to_nests(function) && is_patchable(function)) {
-      LocalAnnouncer(subject, roles, function, insertions).visit(function.declaration->getBody());
+    if (!roles.leads_to_nests(function) || !is_patchable(function)) continue;
+    Insertions wanted;
+    LocalAnnouncer(subject, roles, function, wanted).visit(function.declaration->getBody());
+    for (const Insertion& each : wanted) {
+      if (++votes[each] == subject.twins_of(function).size()) insertions.insert(each);
     }
   }
   return insertions;

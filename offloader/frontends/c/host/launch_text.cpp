@@ -139,7 +139,10 @@ class NestWriter {
   const clang::VarDecl* variable_named(llvm::StringRef text) const {
     const clang::VarDecl* found = nullptr;
     for (const clang::VarDecl* variable : facts_.mentioned) {
-      if (variable->getName() != text.trim("():") || facts_.declared.contains(variable)) continue;
+      const llvm::StringRef name = text.trim("()");
+      const bool matches =
+          variable->getName() == name || (!variable->isLocalVarDeclOrParm() && global_name(*variable) == name);
+      if (!matches || facts_.declared.contains(variable)) continue;
       if (std::exchange(found, variable) != nullptr) return nullptr;
     }
     return found;

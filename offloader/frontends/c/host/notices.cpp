@@ -308,8 +308,13 @@ Notices notices_for(const Subject& subject, const Roles& roles, const Region& re
   if (footprint.reads_clock) notices.add_clock();
   for (const Access& access : footprint.accesses) {
     const clang::VarDecl* variable = access.place.loads() == 0 ? access.place.variable() : nullptr;
-    if (variable != nullptr && (!roles.may_stay_on_device(variable) ||
-                                (!access.writes && variable->getType().isConstant(variable->getASTContext())))) {
+    // A lambda's copy of a variable lies wherever the lambda does, perhaps on the heap.
+    const bool is_captured = variable != nullptr && variable->hasLocalStorage() && region.function != nullptr &&
+                             clang::isLambdaCallOperator(region.function) &&
+                             variable->getParentFunctionOrMethod() != region.function;
+    if (variable != nullptr && !is_captured &&
+        (!roles.may_stay_on_device(variable) ||
+         (!access.writes && variable->getType().isConstant(variable->getASTContext())))) {
       continue;
     }
     if (access.place.root == Place::Root::Text && !roles.nests_touch_characters()) continue;
