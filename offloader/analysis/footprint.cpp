@@ -19,8 +19,7 @@ Range empty_unless(const Expr& used, const Range& range) {
 
 std::optional<Range> span_of(const Box& box, const ir::Array& array) {
   if (const auto offsets = offsets_of(box, array.strides, array.indirections)) return empty_unless(box.used, *offsets);
-  if (array.size > 0 && array.record < 0 && array.indirections == 0)
-    return Range{ir::integer(0), ir::integer(array.size - 1)};
+  if (array.size > 0 && array.indirections == 0) return Range{ir::integer(0), ir::integer(array.size - 1)};
   return std::nullopt;
 }
 

@@ -18,8 +18,8 @@ PRELUDE = f"""\
 #include <stdlib.h>
 #include <string.h>
 
-#define FILL(array, count, seed) \\
-  _Pragma("clocl skip") for (int e = 0; e < (count); e++) (array)[e] = (e * 37 + (seed)) % 101
+#define FILL(array, count, seed) for (int e = 0; e < (count); e++) (array)[e] = (e * 37 + (seed)) % 101
+#define HIDDEN_FILL(array, count, seed) _Pragma("clocl skip") FILL(array, count, seed)
 #define SHOW(array, count) show(#array, array, (count) * sizeof(array)[0])
 
 struct Cell {{
@@ -74,6 +74,8 @@ class Generator:
         storages = ["static", "stack", "heap", "heap"]
         self.pools = [Pool(f"pool{k}", kinds[k % 2], self.random.choice(storages)) for k in range(4)]
         self.functions: list[str] = []
+        # Nothing can be put before a loop that a macro hides, so that data has to come back after every nest.
+        self.fill = "HIDDEN_FILL" if seed % 7 == 0 else '_Pragma("clocl skip") FILL'
 
     def sizes(self) -> tuple[str, str]:
         n = self.random.choice([0, 1, *[self.random.randint(8, LARGEST_N) for _ in range(8)]])
@@ -123,8 +125,9 @@ class Generator:
             f"order[{at}] = {row};",
         ]
         if pool.storage == "heap":
+            refill = f"{self.fill}({name}, {POOL}, {seed});"
             accesses += [
-                f"SHOW({name}, {POOL}); free({name}); {name} = {pool.allocation};\nFILL({name}, {POOL}, {seed});",
+                f"SHOW({name}, {POOL}); free({name}); {name} = {pool.allocation};\n{refill}",
                 f"{name} = ({kind} *)realloc({name}, {POOL * self.random.choice([1, 9])} * sizeof({kind}));",
             ] * 2
             if twin.storage == "heap":
@@ -142,8 +145,8 @@ class Generator:
             f'_Pragma("clocl skip") for (int e = 0; e < {LENGTH}; e++) order[e] = e * 11 % {LENGTH};',
             f'_Pragma("clocl skip") for (int r = 0; r < {ROWS}; r++) {{',
             f"rows[r] = (unsigned *)malloc({COLUMNS} * sizeof(unsigned));",
-            f"FILL(rows[r], {COLUMNS}, r);",
-            f"FILL(grid[r], {COLUMNS}, 3 * r);",
+            f"{self.fill}(rows[r], {COLUMNS}, r);",
+            f"{self.fill}(grid[r], {COLUMNS}, 3 * r);",
             "}",
         ]
         finish = [f"SHOW(cells, {LENGTH}); SHOW(bins, 16); SHOW(grid, {ROWS});"]
@@ -156,7 +159,7 @@ class Generator:
             else:
                 pointer = f"{pool.type.name} *{pool.name} = {pool.allocation};"
                 start.append(array if pool.storage == "stack" else pointer)
-            start.append(f"FILL({pool.name}, {POOL}, {seed});")
+            start.append(f"{self.fill}({pool.name}, {POOL}, {seed});")
             finish.append(f"SHOW({pool.name}, {POOL});")
         phases = self.phase() + self.phase()
         if self.random.random() < 0.4:

@@ -97,7 +97,7 @@ Obstacle Survey::measure(size_t array, uintptr_t address, std::span<const int64_
   for (Row& row : footprint.rows) {
     if (row.address % element != 0) return Obstacle::Misaligned;
     row.touched = touched->from(row.address);
-    const Obstacle obstacle = confine(row, use, previous_object);
+    const Obstacle obstacle = confine(row, use, previous_object, use.exact && use.touched);
     if (obstacle != Obstacle::None) return obstacle;
     // An object need not end at a whole element.
     row.touched = {(row.touched.begin + element - 1) & -element, row.touched.end & -element};
@@ -154,7 +154,9 @@ Obstacle Survey::follow_tables(const launch::ArrayUse& use, Footprint& footprint
       const intptr_t spacing = entry_spacing(use, footprint.levels.size() - (&table != tables.data()));
       table.touched = reach.from(table.address);
       table.touched.end -= spacing - kPointerSize;
-      if (const Obstacle obstacle = confine(table, use, {}); obstacle != Obstacle::None) return obstacle;
+      // Reading more of a table than is used does no harm: each row is confined in its turn.
+      const Obstacle obstacle = confine(table, use, {}, use.exact || objects_.object_at(table.address).empty());
+      if (obstacle != Obstacle::None) return obstacle;
       const auto start = static_cast<int64_t>(table.touched.begin - table.address);
       if (start % spacing != 0) return Obstacle::UnknownExtent;
       const Level level{start / spacing, (table.touched.size() + spacing - kPointerSize) / spacing, spacing};
@@ -174,7 +176,7 @@ Obstacle Survey::follow_tables(const launch::ArrayUse& use, Footprint& footprint
 }
 
 // Finds the row's object, and cuts an inexact span down to it.
-Obstacle Survey::confine(Row& row, const launch::ArrayUse& use, Range likely_object) {
+Obstacle Survey::confine(Row& row, const launch::ArrayUse& use, Range likely_object, bool exact) {
   if (row.touched.empty()) return Obstacle::Unreadable;
   row.object = likely_object.contains(row.touched) ? likely_object : objects_.object_at(row.address);
   if (row.object.contains(row.touched)) return Obstacle::None;
@@ -182,7 +184,7 @@ Obstacle Survey::confine(Row& row, const launch::ArrayUse& use, Range likely_obj
     row.object = other;
     return Obstacle::None;
   }
-  if (use.exact && use.touched) {
+  if (exact) {
     row.object = {};
     return objects_.readable(row.touched) ? Obstacle::None : Obstacle::Unreadable;
   }

@@ -91,7 +91,7 @@ class Survey {
   bool recall(size_t array, uintptr_t address);
   bool still_holds(const Footprint& footprint, uintptr_t address);
   Refusal::Kind follow_tables(const launch::ArrayUse& use, Footprint& footprint);
-  Refusal::Kind confine(Row& row, const launch::ArrayUse& use, Range likely_object);
+  Refusal::Kind confine(Row& row, const launch::ArrayUse& use, Range likely_object, bool exact);
   Range object_reached(uintptr_t address, Range span);
 
   bool may_hold(const Footprint& footprint, Range bytes) const;

@@ -112,6 +112,8 @@ class NestWriter {
       if (!input(i).output || write.empty()) continue;
       lines.push_back("      " + with_value(write, get(values_, i)) + (write.ends_with(';') ? "" : ";"));
     }
+    // A run that is refused half way may leave copies on a device too.
+    if (comes_home) lines.insert(lines.end(), {"    } else {", "      clocl_come_home(0);"});
     lines.insert(lines.end(), {"    }", "  }"});
   }
 

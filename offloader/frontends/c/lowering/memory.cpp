@@ -21,6 +21,17 @@ bool is_within_row(const Step& step) {
                              (step.extent == 0 || (step.index->integer >= 0 && step.index->integer < step.extent)));
 }
 
+// From the first element of a declared array to just past its last, in elements. 0 if that is not a constant.
+int64_t reach_of(const std::vector<Step>& steps, int64_t element_size) {
+  int64_t bytes = 0;
+  for (const Step& step : steps) {
+    if (!is_index(step)) continue;
+    if (step.extent == 0 || !ir::constant_of(step.stride)) return 0;
+    bytes += (step.extent - 1) * step.stride->integer;
+  }
+  return bytes / element_size + 1;
+}
+
 // Null unless it divides exactly.
 Expr divide_stride(const Expr& stride, int64_t size) {
   if (const auto bytes = ir::constant_of(stride)) return *bytes % size == 0 ? ir::integer(*bytes / size) : nullptr;
@@ -245,8 +256,7 @@ ir::Array Memory::describe_host_array(const Place& place, Type type) {
     array.record = records_.emplace(key, static_cast<int>(records_.size())).first->second;
   }
   if (place.root->kind == Root::Kind::Variable && array.indirections == 0) {
-    if (std::none_of(first_index, steps.end(), is_field))
-      array.size = first_index->extent * ir::constant_of(array.strides[0]).value_or(0);
+    array.size = reach_of(steps, size);
     array.dead_after = !place.root->live_after;
     array.confined = place.root->confined;
   }
