@@ -1,5 +1,6 @@
 """Fixtures for tests of whole commands. CLOCL_BUILD_DIR names the build or installed tree; the default is build/."""
 
+import functools
 import json
 import os
 import re
@@ -144,25 +145,31 @@ def command(tmp_path):
     return run
 
 
-@pytest.fixture
-def offload(tmp_path, command):
-    """offload(program, *options) runs clocl-offload, which must succeed.
+@pytest.fixture(scope="session")
+def offload_in():
+    """offload_in(folder, program, *options) runs clocl-offload, which must succeed.
 
     `program` is C source text, a Path, or a dict from file names to texts. `flags` go to the host's compiler too.
     """
 
-    def run(program, *options, flags=("-lm",), env=None):
+    def run(folder, program, *options, flags=("-lm",), env=None):
         if isinstance(program, Path):
             sources = [program]
         else:
             files = program if isinstance(program, dict) else {"app.c": program}
             for name, text in files.items():
-                (tmp_path / name).write_text(textwrap.dedent(text))
-            sources = [tmp_path / name for name in files if not name.endswith((".h", ".hpp"))]
-        output = tmp_path / "out.clocl"
-        (tmp_path / "original").unlink(missing_ok=True)
-        done = command("clocl-offload", "-o", output, *sources, *flags, *options, env=env)
+                (folder / name).write_text(textwrap.dedent(text))
+            sources = [folder / name for name in files if not name.endswith((".h", ".hpp"))]
+        output = folder / "out.clocl"
+        (folder / "original").unlink(missing_ok=True)
+        done = execute([BUILD / "bin" / "clocl-offload", "-o", output, *sources, *flags, *options], folder, env)
         assert done.returncode == 0, done.stdout + done.stderr
-        return Offloaded(tmp_path, sources, list(flags), output, done.stdout + done.stderr)
+        return Offloaded(folder, sources, list(flags), output, done.stdout + done.stderr)
 
     return run
+
+
+@pytest.fixture
+def offload(tmp_path, offload_in):
+    """offload(program, *options) is offload_in for the test's own folder."""
+    return functools.partial(offload_in, tmp_path)

@@ -1,9 +1,9 @@
 """The patched copy of a program: what it keeps of the user's files, and the places where a launch can stand."""
 
+import os
 import re
 import shutil
-
-from conftest import execute
+import subprocess
 
 COPYING = {"CLOCL_OFFLOAD_ZERO_COPY": "0"}
 
@@ -23,6 +23,10 @@ HEADER = """#pragma once
 #define N 4096
 static inline void fill(long *a) { for (int i = 0; i < N; i++) a[i] = i; }
 """
+
+
+def execute(command, folder, env=None):
+    return subprocess.run(command, cwd=folder, env={**os.environ, **(env or {})}, capture_output=True, text=True)
 
 
 def test_files_keep_their_text_and_the_folder_builds_by_itself(command, tmp_path):

@@ -5,10 +5,10 @@ holds several cases and runs the one that its first argument names, for as many 
 same few kernels.
 """
 
+import os
 import subprocess
 
 import pytest
-from conftest import Offloaded, execute
 
 COPYING = {"CLOCL_OFFLOAD_ZERO_COPY": "0"}
 ARRAY_BYTES = 4096 * 8
@@ -312,20 +312,15 @@ void foreign_call_back(void (*f)(long *)) { f(kept); foreign_poke(); called_by_n
 """
 
 
-def offloaded(build, folder, files, *options, flags=()):
-    for name, text in files.items():
-        (folder / name).write_text(text)
-    sources = [folder / name for name in files]
-    output = folder / "out.clocl"
-    done = execute([build / "bin" / "clocl-offload", "--offload-all", "-o", output, *sources, *flags, *options], folder)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return Offloaded(folder, sources, list(flags), output, done.stdout + done.stderr)
+@pytest.fixture(scope="module")
+def offloaded(offload_in):
+    return lambda folder, files, *options, flags=(): offload_in(folder, files, "--offload-all", *options, flags=flags)
 
 
 @pytest.fixture(scope="module")
-def c_program(build, tmp_path_factory):
+def c_program(offloaded, tmp_path_factory):
     source = program_of({**C_STAYING, **C_TRAPS}, PRELUDE + C_HELPERS)
-    return offloaded(build, tmp_path_factory.mktemp("c"), {"app.c": source})
+    return offloaded(tmp_path_factory.mktemp("c"), {"app.c": source})
 
 
 @pytest.mark.parametrize("case", C_STAYING)
@@ -338,7 +333,7 @@ def test_the_host_sees_current_data(c_program, case):
     assert check(c_program, case).transfers
 
 
-def test_code_that_cannot_be_seen_gets_everything(build, tmp_path):
+def test_code_that_cannot_be_seen_gets_everything(offloaded, tmp_path):
     foreign = tmp_path / "foreign.o"
     subprocess.run(["gcc", "-x", "c", "-c", "-", "-o", foreign], input=FOREIGN, text=True, check=True)
     helpers = """
@@ -353,7 +348,7 @@ def test_code_that_cannot_be_seen_gets_everything(build, tmp_path):
         show(a);
     """
     source = program_of({"foreign": body}, PRELUDE + helpers)
-    assert check(offloaded(build, tmp_path, {"app.c": source}, flags=[str(foreign)]), "foreign").transfers
+    assert check(offloaded(tmp_path, {"app.c": source}, flags=[str(foreign)]), "foreign").transfers
 
 
 CXX_HELPERS = """
@@ -549,9 +544,9 @@ CXX_TRAPS = {
 
 
 @pytest.fixture(scope="module")
-def cxx_program(build, tmp_path_factory):
+def cxx_program(offloaded, tmp_path_factory):
     source = program_of({**CXX_STAYING, **CXX_TRAPS}, PRELUDE + CXX_HELPERS)
-    return offloaded(build, tmp_path_factory.mktemp("cxx"), {"app.cpp": source}, flags=["-O1"])
+    return offloaded(tmp_path_factory.mktemp("cxx"), {"app.cpp": source}, flags=["-O1"])
 
 
 @pytest.mark.parametrize("case", CXX_STAYING)
@@ -586,11 +581,11 @@ CONCURRENT = {
 
 
 @pytest.mark.parametrize("case", CONCURRENT)
-def test_each_nest_copies_back_where_other_control_flow_can_look(build, tmp_path, case):
+def test_each_nest_copies_back_where_other_control_flow_can_look(offloaded, tmp_path, case):
     body = f"shared = fresh(); KEEP for (int t = 0; t < steps; t++) {{ advance(shared); {CONCURRENT[case]} }}"
     helpers = [line for line in CONCURRENT_HELPERS.split("\n") if case == "longjmp" or "longjmp" not in line]
     source = program_of({case: body + " show(shared);"}, PRELUDE + "\n".join(helpers))
-    run = check(offloaded(build, tmp_path, {"app.c": source}, flags=["-pthread"]), case)
+    run = check(offloaded(tmp_path, {"app.c": source}, flags=["-pthread"]), case)
     assert copies(run) >= 2 * 6
 
 
@@ -623,10 +618,10 @@ def test_a_clock_read_waits_for_the_kernels(offload):
     assert float(run.stderr) >= sum(kernel["dur"] for kernel in run.kernels) > 0
 
 
-def test_data_is_on_the_host_around_the_only_function(build, tmp_path):
+def test_data_is_on_the_host_around_the_only_function(offloaded, tmp_path):
     helpers = "static void inside(long *a) { KEEP for (int t = 0; t < steps; t++) { advance(a); a[t]++; } }\n"
     body = "long a[N] = {0}; inside(a); a[0] += a[9]; advance(a); inside(a); show(a);"
-    program = offloaded(build, tmp_path, {"app.c": program_of({"only": body}, PRELUDE + helpers)}, "--only", "inside")
+    program = offloaded(tmp_path, {"app.c": program_of({"only": body}, PRELUDE + helpers)}, "--only", "inside")
     run = check(program, "only")
     assert len(run.kernels) == 2 * 6
     assert 4 <= copies(run) < 2 * 6
@@ -639,8 +634,8 @@ def test_a_device_that_fails_while_the_host_has_the_data_means_the_original_loop
 
 
 def test_a_device_that_takes_the_only_copy_with_it_ends_the_program(c_program):
-    command = [c_program.output / "app", "heap", 6]
-    run = execute(command, c_program.folder, {**COPYING, "CLOCL_OFFLOAD_LOSE_DEVICE": "3"})
+    env = {**os.environ, **COPYING, "CLOCL_OFFLOAD_LOSE_DEVICE": "3"}
+    run = subprocess.run([c_program.output / "app", "heap", "6"], env=env, capture_output=True, text=True)
     assert run.returncode != 0
     assert run.stdout == ""
     assert "the only copy" in run.stderr
