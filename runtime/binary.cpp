@@ -6,7 +6,7 @@ namespace clocl::runtime {
 namespace {
 
 constexpr std::string_view kBinaryMagic = "CLOCLBIN";
-constexpr uint64_t kBinaryVersion = 1;
+constexpr uint64_t kBinaryVersion = 2;  // Also raise it when signatures are described differently.
 
 // The format: these fields in order, numbers as 64 bits, and text and lists after their length.
 template <class Archive, class T>
