@@ -75,4 +75,5 @@ def test_the_matrix_product_uses_every_device(command, build, tmp_path, example)
     env = {"CLOCL_VENDORS": "libpocl.so.2", "POCL_DEVICES": "pthread pthread", "CLOCL_TRACE": os.fspath(trace)}
     done = command("clocl-run", build / "examples" / example, env=env)
     assert done.stdout == f"2 device(s), checksum {checksum}\n", done.stderr
-    assert {event["pid"] for event in json.loads(trace.read_text())["traceEvents"] if event["cat"] == "kernel"} == {1, 2}
+    events = json.loads(trace.read_text())["traceEvents"]
+    assert {event["pid"] for event in events if event["cat"] == "kernel"} == {1, 2}
