@@ -1,4 +1,4 @@
 clocl_library(clocl_codegen
-  SOURCES accumulators.cpp arithmetic.cpp formulas.cpp jam.cpp kernel.cpp library.cpp printer.cpp resources.cpp
-          routine.cpp speculation.cpp staging.cpp subtotals.cpp syntax.cpp team.cpp traversal.cpp
+  SOURCES accumulators.cpp array_views.cpp formulas.cpp jam.cpp kernel.cpp library.cpp printer.cpp resources.cpp
+          rewrites.cpp routine.cpp speculation.cpp staging.cpp subtotals.cpp syntax.cpp team.cpp traversal.cpp
   LINK clocl_schedule clocl_launch)

@@ -1,6 +1,6 @@
 #include "offloader/codegen/subtotals.h"
 
-#include "offloader/codegen/arithmetic.h"
+#include "offloader/codegen/rewrites.h"
 
 namespace clocl::codegen {
 namespace {

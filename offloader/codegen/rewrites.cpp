@@ -1,4 +1,4 @@
-#include "offloader/codegen/arithmetic.h"
+#include "offloader/codegen/rewrites.h"
 
 #include "offloader/analysis/reductions.h"
 
@@ -30,6 +30,20 @@ void rewrite_everywhere(Body& body, const std::function<Expr(const Expr&)>& chan
 }  // namespace
 
 void fuse_multiply_add(Body& body) { rewrite_everywhere(body, fused); }
+
+Body without_certain_branches(Body body) {
+  Body result;
+  for (Stmt& stmt : body) {
+    stmt.body = without_certain_branches(std::move(stmt.body));
+    stmt.otherwise = without_certain_branches(std::move(stmt.otherwise));
+    if (stmt.kind == Stmt::Kind::If && ir::constant_of(stmt.value) == 1) {
+      ir::append(result, std::move(stmt.body));
+    } else {
+      result.push_back(std::move(stmt));
+    }
+  }
+  return result;
+}
 
 void flatten_indices(const Nest& nest, Body& body) {
   rewrite_everywhere(body, [&](const Expr& part) {

@@ -1,4 +1,4 @@
-// The last rewrites of a kernel's expressions before they are printed.
+// The last rewrites of a kernel's body before it is printed.
 #pragma once
 
 #include "offloader/analysis/vocabulary.h"
@@ -7,6 +7,9 @@ namespace clocl::codegen {
 
 // Turns a * b + c into one operation, taking the left product of two, as GCC and Clang do.
 void fuse_multiply_add(Body& body);
+
+// Takes out the branches that only served to put several statements in the place of one.
+Body without_certain_branches(Body body);
 
 // Gives each access one index: its offset from element 0.
 void flatten_indices(const Nest& nest, Body& body);
