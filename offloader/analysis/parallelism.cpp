@@ -105,7 +105,7 @@ class LoopAnalyser {
       result_.arrays[id] = Sharing::Atomic;
     } else if (!affine && scratch && array.size <= kLargestCheckedPrivate) {
       result_.arrays[id] = Sharing::CheckedPrivate;
-    } else if (outermost && !affine && !local && !has_affine_dependence(accesses)) {
+    } else if (outermost && !affine && !local && !has_affine_dependence(accesses) && !repeats_a_store(accesses)) {
       result_.arrays[id] = Sharing::Claimed;
     } else if (outermost && affine && leaves_long_runs(conflicting_inputs)) {
       const Expr independent = ir::unary(Op::Not, model_.affine.to_expr(conflicting_inputs));
@@ -159,6 +159,35 @@ class LoopAnalyser {
   bool has_affine_dependence(std::vector<const Access*> accesses) const {
     std::erase_if(accesses, [](const Access* access) { return !access->affine; });
     return !accesses.empty() && !inputs_with_dependence(accesses, depth_).is_empty();
+  }
+
+  // Whether some store goes to the same elements in every iteration, as that of a scatter inside a time loop does.
+  // Speculation would then fail each time.
+  bool repeats_a_store(const std::vector<const Access*>& accesses) const {
+    const ArraySet stored = ir::stored_in(loop_.body);
+    VariableSet varying = {loop_.id};
+    const auto varies = [&](const Stmt* stmt, const Expr& expr) {
+      return stmt != &loop_ && (ir::reads_any(expr, varying) || ir::any_part(expr, [&](const Expr& part) {
+                                  return part->op == Op::Load && stored.contains(part->id);
+                                }));
+    };
+    const auto is_varying = [&](const Stmt* stmt) {
+      return std::ranges::any_of(ir::expressions_of(*stmt), [&](const Expr& expr) { return varies(stmt, expr); });
+    };
+    for (size_t known = 0; known != varying.size();) {
+      known = varying.size();
+      ir::visit_statements(loop_.body, [&](const Stmt& stmt) {
+        const bool sets = stmt.kind == Stmt::Kind::Assign || stmt.kind == Stmt::Kind::For;
+        if (sets && std::ranges::any_of(model_.positions.at(&stmt).path, is_varying)) varying.insert(stmt.id);
+      });
+    }
+    bool exits = false;
+    ir::visit_statements(loop_.body, [&](const Stmt& stmt) { exits |= stmt.kind == Stmt::Kind::Exit; });
+    return !exits && std::ranges::any_of(accesses, [&](const Access* access) {
+      const auto& path = access->position.path;
+      return access->write && std::none_of(path.begin(), path.end() - 1, is_varying) &&
+             std::ranges::none_of(access->indices, [&](const Expr& index) { return varies(path.back(), index); });
+    });
   }
 
   // Whether inputs exist that avoid the dependence although every statement runs in iterations far apart.

@@ -206,3 +206,20 @@ def test_loops_are_split_where_their_dependences_meet(offload):
     program = offload(PRELUDE + source, "--offload-all")
     run = check_sizes(program, 5000)
     assert not fallbacks(program, run, "spread pivot")
+
+
+def test_a_time_loop_around_a_scatter_is_not_taken_for_one(offload):
+    source = """
+    int main(int argc, char** argv) {
+      int n = atoi(argv[1]), steps = atoi(argv[2]), *place = malloc(n * sizeof *place);
+      double *a = numbers(n, 1), *b = numbers(n, 2);
+    #pragma clocl skip
+      for (int i = 0; i < n; i++) place[i] = n - 1 - i;
+      for (int t = 0; t < steps; t++)
+        for (int i = 0; i < n; i++) a[place[i]] = b[i] + t; /* spread scatter */
+      show(a, n);
+    }
+    """
+    program = offload(PRELUDE + source, "--offload-all")
+    run = program.check(5000, 4, on_device=program.marked("spread"))
+    assert not any(nest.get("fallbacks") for nest in run.nests.values()), run.nests
