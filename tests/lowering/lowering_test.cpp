@@ -143,6 +143,13 @@ TEST_F(Lowering, CountsOnlyLoopsThatCannotWrapUnseen) {
   EXPECT_THAT(text(5), HasSubstr("while"));
 }
 
+TEST_F(Lowering, CountsAnIteratorThatHasOnlyEquality) {
+  const std::string source = R"(struct Step { int* at; bool operator==(const Step&) const = default; };
+  void f(int* a, int n) { for (Step it{a}; it != Step{a + n}; ++it.at) *it.at = 0; })";
+  lower({{"app.cpp", source}}, {"-std=c++20"});
+  EXPECT_THAT(text(0), HasSubstr("from 0 until i64(n)"));
+}
+
 TEST_F(Lowering, SignedOverflowWrapsOnlyIfTheHostSaysSo) {
   const std::string source = "void f(int* a) { for (int i = 0; i < 9; i++) a[i] *= 3; }";
   lower_c(source);

@@ -50,6 +50,12 @@ Expr widened_variable(const Expr& expr) {
   return inner->op == Op::Variable && ir::is_integer(inner->type) ? inner : nullptr;
 }
 
+// C++20 turns `it != end` into `!(it == end)`.
+Expr without_negation(const Expr& test) {
+  if (test->op != Op::Not || test->operands[0]->op != Op::Eq) return test;
+  return ir::binary(Op::Ne, test->operands[0]->operands[0], test->operands[0]->operands[1]);
+}
+
 // `i < 1e6` as a test on integers.
 Expr without_reals(const Expr& test) {
   const auto& operands = test->operands;
@@ -85,7 +91,7 @@ std::optional<Test> match_test(const Expr& condition, const Effects& body) {
     first->limit = ir::binary(first->compare <= Op::Le ? Op::Min : Op::Max, first->limit, second->limit);
     return first;
   }
-  const Expr test = without_reals(condition);
+  const Expr test = without_reals(without_negation(condition));
   if (test->op < Op::Lt || test->op > Op::Ne || test->op == Op::Eq || !ir::is_integer(test->operands[0]->type)) {
     return std::nullopt;
   }
