@@ -16,6 +16,13 @@ Vendor::Vendor(cl_platform_id platform)
   thread_safe_ = name_ != "Oclgrind";
 }
 
+// Leak checkers would report what is not released at exit.
+void Vendor::keep_reachable(void* object) {
+  static auto* const kept = new std::pair<std::mutex, std::vector<void*>>;
+  const std::lock_guard lock(kept->first);
+  kept->second.push_back(object);
+}
+
 // Exit handlers run newest first, so this one comes before the driver's. A release can be stuck behind a kernel.
 void Vendor::stop_releasing_at_exit() {
   std::atexit([] {

@@ -106,9 +106,15 @@ class Vendor {
   template <class Function, class Handle>
   void release_with(Slot<Function> slot, Handle object) const {
     ++releases_under_way_;
-    if (!exiting_) attempt(slot, object);
+    if (exiting_) {
+      keep_reachable(object);
+    } else {
+      attempt(slot, object);
+    }
     --releases_under_way_;
   }
+
+  static void keep_reachable(void* object);
 
   std::unique_lock<std::mutex> exclude_others() const {
     return thread_safe_ ? std::unique_lock<std::mutex>() : std::unique_lock(mutex_);
