@@ -136,11 +136,18 @@ void splice(std::vector<T>& list, size_t position, const std::vector<T>& replace
   list.insert(at, replacement.begin(), replacement.end());
 }
 
-// Constant strides are a guess that isl does not need, so they are kept only if they can turn out right.
-bool is_worth_splitting(const std::vector<PlacedIndex>& indices, const Dimensions& dimensions, Affine& affine) {
+// Dimensions that the program did not declare are a guess. For a written array, either they are certainly right or a
+// guard can tell, which takes a Host array and bounded rows. Constant strides are kept only if they can be right.
+bool may_split(const ir::Array& array, bool written, const std::vector<PlacedIndex>& indices,
+               const Dimensions& dimensions, Affine& affine) {
   if (dimensions.strides.size() == 1) return false;
-  if (!ir::constant_of(dimensions.strides[0])) return true;
-  return ir::constant_of(rows_are_apart(box_of(indices, dimensions, affine), dimensions.strides)) != 0;
+  if (!written && !ir::constant_of(dimensions.strides[0])) return true;
+  const Box box = box_of(indices, dimensions, affine);
+  const auto apart = ir::constant_of(rows_are_apart(box, dimensions.strides));
+  if (!written) return apart != 0;
+  const bool bounded =
+      std::all_of(box.ranges.begin() + 1, box.ranges.end(), [](const auto& range) { return range.has_value(); });
+  return bounded && (array.storage == ir::Array::Storage::Host ? apart != 0 : apart == 1);
 }
 
 bool has_product_in_an_index(const Body& body) {
@@ -207,7 +214,9 @@ void delinearise(Nest& nest, Affine& affine) {
         std::vector<PlacedIndex> indices;
         for (const Access* access : accesses) indices.push_back({access->indices[d], &access->position});
         const auto dimensions = find_dimensions(indices, affine);
-        if (!dimensions || !is_worth_splitting(indices, *dimensions, affine)) continue;
+        if (!dimensions ||
+            !may_split(array, std::ranges::any_of(accesses, &Access::write), indices, *dimensions, affine))
+          continue;
         Split& split = splits.emplace_back(Split{id, d, dimensions->strides});
         for (size_t k = 0; k < indices.size(); ++k) {
           split.subscripts[{indices[k].position->path.back(), indices[k].index.get()}] = dimensions->subscripts[k];

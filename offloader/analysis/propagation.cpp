@@ -85,7 +85,7 @@ class Propagator {
     ir::Substitution solved;  // by symbol
     for (const auto& [variable, step] : induction_steps(loop, trial)) {
       const auto after = [&, variable = variable, step = step](const Expr& trips) {
-        const Expr value = ir::cast(Type::I64, on_entry.at(variable)) + step * trips;
+        const Expr value = ir::cast(step->type, on_entry.at(variable)) + step * ir::cast(step->type, trips);
         return ir::assign(variable, ir::cast(nest_.variables[variable].type, value), loop.origin);
       };
       loop.body.insert(loop.body.begin(), after(trips_done));
@@ -136,7 +136,7 @@ class Propagator {
     return std::nullopt;
   }
 
-  // The variables that grow by the same amount in every iteration.
+  // The variables that grow by the same amount in every iteration. The amount is a U64 if they may wrap at 64 bits.
   static ir::Substitution induction_steps(const Stmt& loop, const Trial& trial) {
     VariableSet varying = {loop.id};
     for (const auto& [id, symbol] : trial.symbols) varying.insert(symbol->id);
@@ -145,7 +145,9 @@ class Propagator {
       const Expr& symbol = trial.symbols.at(id);
       const auto as_long = [](const Expr& part) { return ir::cast(Type::I64, part); };
       const Expr step = collect_terms(modular_form(result, ir::size_of(symbol->type), as_long) - as_long(symbol));
-      if (!ir::reads_any(step, varying)) steps[id] = step;
+      const bool wraps = ir::size_of(symbol->type) == 8 &&
+                         ir::any_part(result, [](const Expr& part) { return part->type == Type::U64; });
+      if (!ir::reads_any(step, varying)) steps[id] = wraps ? ir::cast(Type::U64, step) : step;
     }
     return steps;
   }

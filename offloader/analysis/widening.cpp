@@ -2,20 +2,25 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "offloader/analysis/box.h"
 #include "offloader/analysis/polynomial.h"
 
 namespace clocl::analysis {
 namespace {
 
-// A 32-bit product with a larger factor is a hash, not an index.
-constexpr int64_t kLargestIndexFactor = int64_t{1} << 24;
-
-bool looks_like_a_hash(const Expr& expr) {
-  return ir::any_part(expr, [](const Expr& part) {
-    return part->op == Op::Mul && std::ranges::any_of(part->operands, [](const Expr& factor) {
-             return std::abs(ir::constant_of(factor).value_or(0)) > kLargestIndexFactor;
-           });
+// Larger constants make a hash, not an index.
+bool looks_like_a_hash(const Expr& expr, size_t bytes) {
+  const int64_t largest_factor = int64_t{1} << (bytes == 4 ? 24 : 31);
+  constexpr int64_t kLargestTerm = int64_t{1} << 48;
+  const auto exceeds = [](const Expr& part, int64_t largest) {
+    const int64_t value = ir::constant_of(part).value_or(0);
+    return value > largest || value < -largest;
+  };
+  return ir::any_part(expr, [&](const Expr& part) {
+    return exceeds(part, kLargestTerm) || (part->op == Op::Mul && (exceeds(part->operands[0], largest_factor) ||
+                                                                   exceeds(part->operands[1], largest_factor)));
   });
 }
 
@@ -32,11 +37,9 @@ class Widener {
     const bool ring = expr->op == Op::Neg || (expr->op >= Op::Add && expr->op <= Op::Mul);
     const auto shift = expr->op == Op::Shl || expr->op == Op::Shr ? ir::constant_of(operands[1]) : std::nullopt;
     const bool scales = shift >= 0 && shift < 31;
-    if (converts || (ir::is_unsigned(expr->type) && (ring || (scales && expr->op == Op::Shl)))) return unwrapped(expr);
-    if (scales) {
-      return ir::binary(expr->op == Op::Shl ? Op::Mul : Op::FloorDiv, ordered(operands[0]),
-                        ir::integer(int64_t{1} << *shift));
-    }
+    // A left shift wraps for signed types too, as compilers and C++ define it.
+    if (converts || (ring && ir::is_unsigned(expr->type)) || (scales && expr->op == Op::Shl)) return unwrapped(expr);
+    if (scales) return ir::binary(Op::FloorDiv, ordered(operands[0]), ir::integer(int64_t{1} << *shift));
     if (expr->op == Op::Neg) return ir::unary(Op::Neg, exact(operands[0]));
     if (ring) return ir::binary(expr->op, exact(operands[0]), exact(operands[1]));
     if (expr->op >= Op::Div && expr->op <= Op::Max)
@@ -59,15 +62,21 @@ class Widener {
  private:
   // For an operation that is not modular.
   Expr ordered(const Expr& expr) {
+    const bool outer = std::exchange(modular_, false);
     const Expr value = exact(expr);
-    return expr->type == Type::U64 ? assume_within(value, 0, INT64_MAX) : value;
+    const bool may_wrap = std::exchange(modular_, outer);
+    if (expr->type == Type::U64) return assume_within(value, 0, INT64_MAX);
+    return may_wrap ? assume_within(value, -INT64_MAX, INT64_MAX) : value;
   }
 
   Expr unwrapped(const Expr& expr) {
     const size_t bytes = ir::size_of(expr->type);
     const Expr value = collect_terms(modular_form(expr, bytes, [&](const Expr& part) { return exact(part); }));
-    if (bytes == 8) return value;
-    if (bytes < 4 || looks_like_a_hash(value)) throw TooComplex("wrapping looks intended");
+    if (bytes < 4 || looks_like_a_hash(value, bytes)) throw TooComplex("wrapping looks intended");
+    if (bytes == 8) {
+      modular_ |= ir::any_part(value, [](const Expr& part) { return part->op == Op::Mul; });
+      return value;
+    }
     return ir::is_signed(expr->type) ? assume_within(value, INT32_MIN, INT32_MAX) : assume_within(value, 0, UINT32_MAX);
   }
 
@@ -88,6 +97,7 @@ class Widener {
   const Position& position_;
   Affine& affine_;
   std::vector<Expr> assumptions_;
+  bool modular_ = false;  // the value in hand has a product that is right only modulo 2^64
 };
 
 class IndexWidener {

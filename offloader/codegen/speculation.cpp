@@ -16,6 +16,22 @@ bool reads_memory_lazily(const Body& body, VariableId variable) {
   return found;
 }
 
+// As in `if (a[i] > best) { best = a[i]; kind = kinds[index[i]]; }`. A work-item has records that the original has not.
+bool gathers_for_a_record(const Body& body, VariableId variable) {
+  const VariableSet assigned = ir::assigned_in(body);
+  const auto depends_on_data = [&](const Expr& index) {
+    return ir::reads_memory(index) || ir::reads_any(index, assigned);
+  };
+  bool found = false;
+  ir::visit_statements(body, [&](const Stmt& stmt) {
+    if (stmt.kind != Stmt::Kind::If || !ir::reads(stmt.value, variable)) return;
+    ir::visit_parts({stmt}, [&](const Expr& part) {
+      found |= part->op == Op::Load && std::ranges::any_of(part->operands, depends_on_data);
+    });
+  });
+  return found;
+}
+
 }  // namespace
 
 std::optional<std::string> possible_fault(const Nest& nest, const schedule::Kernel& kernel) {
@@ -33,7 +49,9 @@ std::optional<std::string> possible_fault(const Nest& nest, const schedule::Kern
     if (reduction.assumes_no_nan) faults.push_back(fmt::format("`{}` is compared with a NaN", name));
     const bool logical =
         reduction.kind == analysis::Reduction::Kind::All || reduction.kind == analysis::Reduction::Kind::Any;
-    if (logical && reads_memory_lazily(kernel.body, reduction.variable)) {
+    const bool best = reduction.kind == analysis::Reduction::Kind::Best;
+    if ((logical && reads_memory_lazily(kernel.body, reduction.variable)) ||
+        (best && gathers_for_a_record(kernel.body, reduction.variable))) {
       faults.push_back(fmt::format("only `{}` keeps the loop from reading past the end of an array", name));
     }
   }

@@ -62,7 +62,7 @@ class Stager {
       return panels;
     ir::visit_parts(loop.body, [&](const Expr& part) {
       if (part->op != Op::Load || stored_.contains(part->id) ||
-          space_.nest.arrays[part->id].storage == ir::Array::Storage::Local)
+          space_.nest.arrays[part->id].storage != ir::Array::Storage::Host)
         return;
       const Expr& index = part->operands[0];
       if (!ir::reads(index, loop.id) ||

@@ -111,7 +111,9 @@ launch::Routine ScheduledNest::generate(const Target& device, const Choices& cho
 std::vector<std::string> ScheduledNest::rounding_notes() const {
   std::set<std::string> notes;
   for (const schedule::Variant& variant : variants()) notes.merge(schedule::describe_reordering(variant.mapping));
-  return with_function_notes(notes, form_.nest);
+  std::vector<std::string> all = inexact_operations(form_.nest, facts_.host_fuses);
+  all.insert(all.begin(), notes.begin(), notes.end());
+  return all;
 }
 
 std::set<ir::VariableId> ScheduledNest::reordered_sums() const {
@@ -127,21 +129,32 @@ std::set<ir::VariableId> ScheduledNest::reordered_sums() const {
   return sums;
 }
 
-std::set<std::string> inexact_functions(const Nest& nest) {
+std::vector<std::string> inexact_operations(const Nest& nest, bool host_fuses) {
   std::set<std::string> functions;
+  std::set<std::string> held_products;
+  VariableSet products;
+  ir::visit_statements(nest.body, [&](const Stmt& stmt) {
+    if (stmt.kind == Stmt::Kind::Assign && stmt.value->op == Op::Mul && ir::is_float(stmt.value->type))
+      products.insert(stmt.id);
+  });
   ir::visit_parts(nest.body, [&](const Expr& part) {
     if (part->op == Op::Call && !ir::find_intrinsic(part->function)->exact) functions.insert(part->function);
+    if (!host_fuses || (part->op != Op::Add && part->op != Op::Sub)) return;
+    for (const Expr& term : part->operands) {
+      if (term->op == Op::Variable && products.contains(term->id)) held_products.insert(nest.variables[term->id].name);
+    }
   });
-  return functions;
-}
-
-std::vector<std::string> with_function_notes(const std::set<std::string>& notes, const Nest& nest) {
-  std::vector<std::string> all(notes.begin(), notes.end());
-  if (const auto functions = inexact_functions(nest); !functions.empty()) {
-    all.push_back(
+  std::vector<std::string> notes;
+  if (!functions.empty()) {
+    notes.push_back(
         fmt::format("the device's `{}` may differ from the host's in the last bits", fmt::join(functions, "`, `")));
   }
-  return all;
+  if (!held_products.empty()) {
+    notes.push_back(
+        fmt::format("the host's compiler may fuse the product in `{}` into a later sum, and the device does not",
+                    fmt::join(held_products, "`, `")));
+  }
+  return notes;
 }
 
 }  // namespace clocl::compiler

@@ -33,9 +33,7 @@ class ScheduledNest : public Candidate {
   mutable std::vector<schedule::Variant> variants_;
 };
 
-// The functions in the nest whose last bits differ between libraries.
-std::set<std::string> inexact_functions(const Nest& nest);
-// The notes on rounding, with one on those functions.
-std::vector<std::string> with_function_notes(const std::set<std::string>& notes, const Nest& nest);
+// What may round differently in any schedule, as sentences for the report.
+std::vector<std::string> inexact_operations(const Nest& nest, bool host_fuses);
 
 }  // namespace clocl::compiler

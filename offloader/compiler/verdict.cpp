@@ -84,11 +84,9 @@ class NestJudge {
       : loop_(loop), freedoms_{!options.strict_fp}, form_(analysis::normalise(*loop.nest)) {}
 
   Judgement judge(bool rearrange) {
-    if (const auto functions = inexact_functions(form_.nest); !freedoms_.reorder_floats && !functions.empty()) {
-      return stays_on_host({loop_.origin,
-                            fmt::format("a device's `{}` may round differently from the host's", *functions.begin()),
-                            "leave out --strict-fp"});
-    }
+    std::vector<std::string> rounding = inexact_operations(form_.nest, loop_.host_fuses);
+    if (!freedoms_.reorder_floats && !rounding.empty())
+      return stays_on_host({loop_.origin, rounding[0], "leave out --strict-fp"});
     std::optional<analysis::Allowance> allowance(*form_.affine);
     const Nest promoted = schedule::promote_elements(form_.nest, *form_.affine);
     const schedule::Mapping written =
@@ -109,7 +107,7 @@ class NestJudge {
                                    .twins = form_.twins,
                                    .host_fuses = loop_.host_fuses,
                                    .work = analysis::estimate_work(form_.nest, *form_.affine)};
-    const auto rounding = with_function_notes(schedule::describe_reordering(written), form_.nest);
+    std::ranges::copy(schedule::describe_reordering(written), std::back_inserter(rounding));
     const auto candidate = std::make_shared<ScheduledNest>(std::move(form_), facts, freedoms_.reorder_floats);
     Judgement result{{.obstacle = obstacle,
                       .guards = list_guards(written, ir::stored_in(promoted.body)),

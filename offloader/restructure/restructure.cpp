@@ -151,7 +151,7 @@ class Restructurer {
   DraftPointer split_inside(const Stmt& outer) {
     const analysis::Parallelism terms = terms_of(outer, *draft_);
     if (outer.body.size() != 1 || outer.body[0].kind != Stmt::Kind::For || !terms.reductions.empty() ||
-        !terms.arrays.empty()) {
+        !terms.arrays.empty() || !terms.requirements.empty()) {
       return nullptr;
     }
     const Stmt& inner = outer.body[0];

@@ -59,7 +59,11 @@ isl::set Site::parameters_with_flow(const Access& read) const {
       parameters = parameters.unite(in_order(pairs, level).wrap().params());
       pairs = analysis::with_equal_counters(pairs, level, level + 1);
     }
-    if (write < &read) parameters = parameters.unite(pairs.wrap().params());
+    const auto repeats_both = [&](const Stmt* around) {
+      return around->kind == Stmt::Kind::While && write->is_within(*around);
+    };
+    if (write < &read || std::ranges::any_of(read.position.path, repeats_both))
+      parameters = parameters.unite(pairs.wrap().params());
   }
   return parameters.coalesce();
 }

@@ -139,8 +139,14 @@ class BandBuilder {
 }  // namespace
 
 bool is_formula_of(const Expr& expr, const VariableSet& known) {
-  return analysis::is_integer_formula(expr) &&
-         !ir::any_part(expr, [&](const Expr& part) { return part->op == Op::Variable && !known.contains(part->id); });
+  return analysis::is_integer_formula(expr) && !ir::any_part(expr, [&](const Expr& part) {
+           const bool computes = part->op >= Op::Add && part->op <= Op::Shr;
+           const bool outgrows_slot =
+               part->op == Op::Shl
+                   ? ir::size_of(part->type) == 8 && ir::constant_of(part->operands[0]) != 1
+                   : (computes && part->type == Type::U64) || (part->op == Op::Mul && part->type == Type::U32);
+           return outgrows_slot || (part->op == Op::Variable && !known.contains(part->id));
+         });
 }
 
 bool may_trap(const Expr& expr) {

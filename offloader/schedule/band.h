@@ -5,7 +5,7 @@
 
 namespace clocl::schedule {
 
-// An integer formula that reads only `known` variables.
+// An integer formula that reads only `known` variables, and that the host evaluates without overflow if C does.
 bool is_formula_of(const Expr& expr, const VariableSet& known);
 
 // Whether it divides by something that might be zero.

@@ -70,7 +70,7 @@ std::optional<Value> Lowerer::constant(const clang::Expr& expr) {
     return std::nullopt;
   const Type scalar = scalar_type(part_type(type));
   const auto real = [&](const llvm::APFloat& number) { return ir::real(number.convertToDouble(), scalar); };
-  if (result.Val.isInt()) return Value{ir::integer(result.Val.getInt().extOrTrunc(64).getExtValue(), scalar)};
+  if (result.Val.isInt()) return Value{ir::integer(result.Val.getInt().extOrTrunc(64).getSExtValue(), scalar)};
   if (result.Val.isFloat()) return Value{real(result.Val.getFloat())};
   if (result.Val.isComplexFloat())
     return Value{real(result.Val.getComplexFloatReal()), real(result.Val.getComplexFloatImag())};

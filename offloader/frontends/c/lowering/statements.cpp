@@ -125,7 +125,7 @@ void Lowerer::selection(const clang::SwitchStmt& stmt) {
   statement(stmt.getConditionVariableDeclStmt());
   const Expr selector = out_.pin(number(*stmt.getCond()), "selector");
   const auto label_value = [&](const clang::Expr& label) {
-    return ir::integer(label.EvaluateKnownConstInt(context()).extOrTrunc(64).getExtValue(), selector->type);
+    return ir::integer(label.EvaluateKnownConstInt(context()).extOrTrunc(64).getSExtValue(), selector->type);
   };
   Statements statements = statements_of(stmt.getBody());
   std::vector<std::pair<Expr, size_t>> cases;
