@@ -147,6 +147,12 @@ class LoopAnalyser {
       return result_.arrays.contains(id) && result_.arrays[id] >= Sharing::Copied;
     };
     const auto is_last = [](const Reduction& reduction) { return reduction.kind == Reduction::Kind::Last; };
+    bool differ = false;
+    ir::visit_parts(loop_.body, [&](const Expr& part) { differ |= ir::is_variable(part, loop_.id); });
+    if (!differ && stored.empty() && !ir::counters_in(loop_.body).empty() &&
+        std::ranges::all_of(result_.reductions, is_last)) {
+      result_.obstacle = {loop_.origin, "every iteration repeats the same work"};
+    }
     if (!stored.empty() && std::ranges::all_of(stored, is_copied) && std::ranges::all_of(result_.reductions, is_last)) {
       result_.obstacle = explain_dependence(nest_, model_.accesses_of(*stored.begin(), &loop_), depth_);
     }

@@ -16,7 +16,7 @@ namespace {
 
 using analysis::Sharing;
 
-// A loop inside another that is as short as this cannot repay even one launch.
+// A loop as short as this cannot repay a launch, unless it is outermost and has loops inside.
 constexpr int64_t kFewestInnerIterations = 8;
 
 const Stmt* root_loop(const Nest& nest) {
@@ -95,7 +95,7 @@ class NestJudge {
     const auto own = std::ranges::find_if(kernels, [&](const schedule::Kernel* kernel) {
       return !kernel->axes.empty() && same_place(kernel->axes[0].origin, root_loop(promoted)->origin);
     });
-    if (own != kernels.end() && loop_.parent && is_too_short(**own)) {
+    if (own != kernels.end() && (loop_.parent || ir::counters_in((*own)->body).empty()) && is_too_short(**own)) {
       return stays_on_host({loop_.origin, fmt::format("it has fewer than {} iterations", kFewestInnerIterations)});
     }
     const std::optional<ir::Obstacle> obstacle = own == kernels.end() ? find_obstacle(promoted) : std::nullopt;

@@ -95,7 +95,7 @@ Delivery find_fastest(Session& session) {
     profile_run = runner.run({executable, Profile, nullptr, process::kNoLimit, std::move(stop)});
   }};
   const Device& first = session.devices[0];
- const search::Plan everything = first.target.is_cpu ? search::Plan{} : plan_everything(session, first, false);
+  const search::Plan everything = first.target.is_cpu ? search::Plan{} : plan_everything(session, first, false);
   std::optional<Placed> placed;
   if (!everything.nests.empty() && everything.nests.size() <= kMostNestsInEarlyCheck) {
     placed = session.placer.place(everything);

@@ -44,6 +44,11 @@ LOOPS = """
       for (int i = 0; i < n; i++) carry = carry * 0.5 + a[i]; /* host: `carry` written on line */
       for (int i = 0; i < n; i++) b[k] = a[i], k += 2; /* parallel: parallel */
       for (int i = 0; i < n; i++) if (fabs(a[i]) > best) best = fabs(a[i]), at = i; /* parallel: with its position */
+      for (int i = 0; i < 4; i++) b[i] += 1; /* host: fewer than 8 iterations */
+      for (int again = 0; again < n; again++) { /* driver: repeats the same work */
+        total = 0;
+        for (int i = 0; i < n; i++) total += a[i]; /* parallel: `total` is a sum */
+      }
       return sum + carry + best + k + at;
     }
 """
