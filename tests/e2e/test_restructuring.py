@@ -1,4 +1,4 @@
-"""Loops that are sequential as written, and parallel after a rewrite; and their neighbours that must stay as they are."""
+"""Loops that are parallel only after a rewrite, and their neighbours that must stay as they are."""
 
 PRELUDE = """
 #include <stdio.h>

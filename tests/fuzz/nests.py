@@ -264,7 +264,7 @@ class Nest:
         if "[" not in limit.text:
             forms.append((f"for ({start} = 0; {i} != {limit}; {i}++)", ""))
         if kind.signed and first.type.signed:
-            forms.append((f"for ({start} = {limit} - 1; {i} >= {first}; {i} -= {step})", ""))
+            forms.append((f"for ({start} = (int)({limit}) - 1; {i} >= {first}; {i} -= {step})", ""))
         if not kind.signed and kind.bits >= 32:
             forms.append((f"for ({start} = {first} - 1; {i} < {limit}; {i}++)", ""))
         header, last = self.random.choice(forms)
