@@ -42,7 +42,7 @@ def test_the_original_is_delivered_when_no_loop_can_be_offloaded(offload):
 
 
 def test_the_original_is_delivered_when_its_nests_are_tiny(offload):
-    result = offload(scored(after="for (int r = 0; r < 100000; r++) work(clock() < 0);"), flags=["-DN=4"])
+    result = offload(scored(after="for (int r = 0; r < 100000; r++) work(clock() < 0);"), flags=["-DN=16"])
     assert_original(result, "less than a launch")
 
 
