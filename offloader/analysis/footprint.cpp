@@ -89,18 +89,15 @@ ArraySet read_only_in_place(ArrayId id, const Model& model) {
   const ir::Array& array = model.nest.arrays[id];
   if (writes.size() != 1 || !writes[0]->affine || array.record >= 0) return {};
   const Access& write = *writes[0];
-  const auto are_equal = [](const std::vector<Expr>& left, const std::vector<Expr>& right) {
-    return std::ranges::equal(left, right, [](const Expr& a, const Expr& b) { return ir::equal(a, b); });
-  };
   const auto is_in_place = [&](const Access* read) {
     return !read->write && read->position.path.back() == write.position.path.back() &&
-           are_equal(read->indices, write.indices);
+           ir::equal(read->indices, write.indices);
   };
   ArraySet found;
   for (const ArrayId candidate : ir::loaded_in({*write.position.path.back()})) {
     const ir::Array& other = model.nest.arrays[candidate];
     if (other.storage == ir::Array::Storage::Host && other.element == array.element && other.record < 0 &&
-        other.indirections == array.indirections && are_equal(other.strides, array.strides) &&
+        other.indirections == array.indirections && ir::equal(other.strides, array.strides) &&
         std::ranges::all_of(model.accesses_of(candidate), is_in_place)) {
       found.insert(candidate);
     }

@@ -27,8 +27,14 @@ const Stmt* root_loop(const Nest& nest) {
   return root;
 }
 
-bool same_place(const ir::Origin& left, const ir::Origin& right) {
-  return left.line == right.line && left.file == right.file && left.text == right.text;
+// The kernel whose outermost axis is this loop, or null.
+const schedule::Kernel* kernel_of(const schedule::Mapping& mapping, const Stmt& loop) {
+  for (const schedule::Kernel* kernel : mapping.kernels()) {
+    if (kernel->axes.empty()) continue;
+    const ir::Origin& axis = kernel->axes[0].origin;
+    if (axis.line == loop.origin.line && axis.file == loop.origin.file && axis.text == loop.origin.text) return kernel;
+  }
+  return nullptr;
 }
 
 std::string describe_terms(const Nest& nest, const schedule::Kernel& kernel) {
@@ -67,11 +73,9 @@ std::vector<std::string> list_guards(const schedule::Mapping& mapping, const Arr
   return guards;
 }
 
-bool rewrites_only_inner_loops(const ScheduledNest& nest, const ir::Origin& root) {
+bool rewrites_only_inner_loops(const ScheduledNest& nest, const Stmt& root) {
   if (nest.variants().empty() || nest.variants().back().notes.empty()) return false;
-  return std::ranges::none_of(nest.variants().back().mapping.kernels(), [&](const schedule::Kernel* kernel) {
-    return !kernel->axes.empty() && same_place(kernel->axes[0].origin, root);
-  });
+  return kernel_of(nest.variants().back().mapping, root) == nullptr;
 }
 
 Judgement stays_on_host(const ir::Obstacle& obstacle) {
@@ -91,15 +95,13 @@ class NestJudge {
     const Nest promoted = schedule::promote_elements(form_.nest, *form_.affine);
     const schedule::Mapping written =
         schedule::map_nest(promoted, *form_.affine, {.freedoms = freedoms_, .find_teams = false});
-    const auto kernels = written.kernels();
-    const auto own = std::ranges::find_if(kernels, [&](const schedule::Kernel* kernel) {
-      return !kernel->axes.empty() && same_place(kernel->axes[0].origin, root_loop(promoted)->origin);
-    });
-    if (own != kernels.end() && (loop_.parent || ir::counters_in((*own)->body).empty()) && is_too_short(**own)) {
+    const Stmt* const root = root_loop(promoted);
+    const schedule::Kernel* const own = root != nullptr ? kernel_of(written, *root) : nullptr;
+    if (own != nullptr && (loop_.parent || ir::counters_in(own->body).empty()) && is_too_short(*own)) {
       return stays_on_host({loop_.origin, fmt::format("it has fewer than {} iterations", kFewestInnerIterations)});
     }
-    const std::optional<ir::Obstacle> obstacle = own == kernels.end() ? find_obstacle(promoted) : std::nullopt;
-    if (obstacle && (!rearrange || root_loop(promoted) == nullptr)) return stays_on_host(*obstacle);
+    const std::optional<ir::Obstacle> obstacle = own == nullptr ? find_obstacle(promoted, root) : std::nullopt;
+    if (obstacle && (!rearrange || root == nullptr)) return stays_on_host(*obstacle);
     if (const auto unknown_rows = find_unknown_rows()) return stays_on_host(obstacle.value_or(*unknown_rows));
     allowance.reset();
 
@@ -113,11 +115,11 @@ class NestJudge {
                       .guards = list_guards(written, ir::stored_in(promoted.body)),
                       .rounding = rounding,
                       .candidate = candidate}};
-    if (own != kernels.end()) {
+    if (own != nullptr) {
       result.verdict.kind = Verdict::Kind::Parallel;
-      result.verdict.summary = describe_terms(written.nest, **own);
-      for (const schedule::Axis& axis : (*own)->axes) result.spread_loops.push_back(axis.origin);
-    } else if (written.spreads_any_loop() || rewrites_only_inner_loops(*candidate, root_loop(promoted)->origin)) {
+      result.verdict.summary = describe_terms(written.nest, *own);
+      for (const schedule::Axis& axis : own->axes) result.spread_loops.push_back(axis.origin);
+    } else if (written.spreads_any_loop() || rewrites_only_inner_loops(*candidate, *root)) {
       result.verdict.kind = Verdict::Kind::Driver;
       result.verdict.summary = "sequential; launches the kernels of the loops inside it";
     } else if (!candidate->variants().empty()) {
@@ -135,8 +137,7 @@ class NestJudge {
   }
 
  private:
-  std::optional<ir::Obstacle> find_obstacle(const Nest& nest) const {
-    const Stmt* const root = root_loop(nest);
+  std::optional<ir::Obstacle> find_obstacle(const Nest& nest, const Stmt* root) const {
     if (root == nullptr) return ir::Obstacle{loop_.origin, "it computes nothing that needs a loop"};
     if (root->kind == Stmt::Kind::While) {
       return ir::Obstacle{loop_.origin, "how often it runs is not known when it starts",

@@ -123,9 +123,11 @@ class ShapeChooser {
     const Pair guess =
         target_.is_cpu ? Pair{along_x ? 8 : 1, along_y ? 4 : 1} : Pair{along_x && y_ ? 4 : 1, along_y ? 4 : 1};
     Pair copies = chosen(choices_, "tile", tile_values(target_)).value_or(guess);
-    if (has_inner_loop(kernel_)) copies = {along_x && (y_ || target_.is_cpu) ? copies.x : 1, along_y ? copies.y : 1};
-    if (!has_inner_loop(kernel_))
+    if (has_inner_loop(kernel_)) {
+      copies = {along_x && (y_ || target_.is_cpu) ? copies.x : 1, along_y ? copies.y : 1};
+    } else {
       copies = target_.is_cpu ? Pair{} : Pair{std::min<int64_t>(copies.x, 2), std::min<int64_t>(copies.y, 4)};
+    }
     int64_t statements = 0;
     ir::visit_statements(kernel_.body, [&](const Stmt&) { ++statements; });
     if (statements * copies.x * copies.y > kMostStatementCopies) return;
