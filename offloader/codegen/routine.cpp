@@ -83,8 +83,10 @@ class RoutineWriter {
   }
 
   std::vector<launch::Step> launch(const schedule::Kernel& kernel) {
-    const KernelSettings settings{fmt::format("{}_k{}", facts_.name, kernel_count_++),
-                                  choose_shape(mapping_.nest, kernel, target_, choices_), target_, facts_.host_fuses,
+    const int number = kernel_count_++;
+    const schedule::Choices choices = schedule::choices_for_kernel(choices_, number);
+    const KernelSettings settings{fmt::format("{}_k{}", facts_.name, number),
+                                  choose_shape(mapping_.nest, kernel, target_, choices), target_, facts_.host_fuses,
                                   is_speculative()};
     GeneratedKernel generated = generate_kernel(kernel, settings, resources_);
     routine_.source += generated.source;

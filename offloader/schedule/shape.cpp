@@ -209,6 +209,15 @@ std::vector<Knob> shape_knobs(const std::vector<const Kernel*>& kernels, const T
   return knobs;
 }
 
+Choices choices_for_kernel(const Choices& choices, int number) {
+  const std::string suffix = "@" + std::to_string(number);
+  Choices own = choices;
+  for (const auto& [name, value] : choices) {
+    if (name.ends_with(suffix)) own[name.substr(0, name.size() - suffix.size())] = value;
+  }
+  return own;
+}
+
 Shape choose_shape(const Nest& nest, const Kernel& kernel, const Target& target, const Choices& choices) {
   return ShapeChooser(nest, kernel, target, choices).choose();
 }

@@ -28,6 +28,9 @@ struct Shape {
 // "group", "tile" and "team", as far as they matter to some of these kernels.
 std::vector<Knob> shape_knobs(const std::vector<const Kernel*>& kernels, const Target& target);
 
+// `choices` with the overrides for one kernel applied.
+Choices choices_for_kernel(const Choices& choices, int number);
+
 Shape choose_shape(const Nest& nest, const Kernel& kernel, const Target& target, const Choices& choices);
 
 }  // namespace clocl::schedule

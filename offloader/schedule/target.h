@@ -26,7 +26,7 @@ struct Knob {
   std::vector<std::string> values;
 };
 
-// A value for each knob, by name.
+// A value for each knob, by name. The name "tile@2" overrides "tile" for the schedule's kernel number 2.
 using Choices = std::map<std::string, std::string>;
 
 }  // namespace clocl::schedule
