@@ -41,7 +41,8 @@ Device::Device(const client::Connection& api, cl_device_id id, const Settings& s
   cl_int status = CL_SUCCESS;
   context_ = api_->clCreateContext(nullptr, 1, &id_, nullptr, nullptr, &status);
   client::Connection::check(status, "clCreateContext");
-  queue_ = api_->clCreateCommandQueue(context_, id_, 0, &status);
+  const cl_command_queue_properties properties = settings.tuning_folder.empty() ? 0 : CL_QUEUE_PROFILING_ENABLE;
+  queue_ = api_->clCreateCommandQueue(context_, id_, properties, &status);
   client::Connection::check(status, "clCreateCommandQueue");
 }
 
@@ -149,12 +150,12 @@ void Device::clear(const Allocation& buffer, size_t size) {
          "clEnqueueFillBuffer");
 }
 
-void Device::launch(cl_kernel kernel, std::span<const size_t> global, const size_t* local) {
+void Device::launch(cl_kernel kernel, std::span<const size_t> global, const size_t* local, cl_event* event) {
   if (settings_.reject_launch == static_cast<uint64_t>(launches_ + 1)) {
     client::Connection::check(CL_OUT_OF_RESOURCES, "clEnqueueNDRangeKernel");
   }
   const cl_int status =
-      api_->clEnqueueNDRangeKernel(queue_, kernel, global.size(), nullptr, global.data(), local, 0, nullptr, nullptr);
+      api_->clEnqueueNDRangeKernel(queue_, kernel, global.size(), nullptr, global.data(), local, 0, nullptr, event);
   if (status == CL_SUCCESS) ++launches_;
   issued(status, "clEnqueueNDRangeKernel");
   pace();

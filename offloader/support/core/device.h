@@ -57,7 +57,7 @@ class Device {
   void collect(const Allocation& buffer, Range range);
   void copy(const Allocation& source, Range range, const Allocation& destination, size_t offset);
   void clear(const Allocation& buffer, size_t size);
-  void launch(cl_kernel kernel, std::span<const size_t> global, const size_t* local);
+  void launch(cl_kernel kernel, std::span<const size_t> global, const size_t* local, cl_event* event = nullptr);
 
   Ticket latest() const { return issued_; }
   bool busy() const { return completed_ != issued_; }
@@ -66,6 +66,7 @@ class Device {
 
   // After an error nothing new is started here.
   bool failed() const { return failed_; }
+  bool lost_commands() const { return queue_failed_; }
   // Returns whether all that was in the queue succeeded.
   bool give_up();
 

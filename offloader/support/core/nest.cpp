@@ -70,6 +70,27 @@ Refusal Nest::run(Cell* values, const volatile void* const* addresses, std::span
   return {};
 }
 
+Refusal Nest::rehearse(Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
+                       LaunchTimer& timer) {
+  stage_ = Stage::Preparing;
+  if (const Refusal refusal = admit(values, addresses, probes, true)) return refusal;
+  const auto tidy = [&] {
+    frame_.timer = nullptr;
+    for (Buffer& scratch : frame_.scratch) scratch.reset();  // the next routine needs the room
+    release();
+  };
+  frame_.timer = &timer;
+  try {
+    const Refusal refusal = execute(values, nullptr);
+    tidy();
+    return refusal;
+  } catch (const client::Error&) {
+    if (stage_ == Stage::Running) undo();
+    tidy();
+    throw;
+  }
+}
+
 // Everything that can be decided without the device comes before waiting for it.
 Refusal Nest::admit(const Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
                     bool sampled) {
@@ -107,7 +128,8 @@ bool Nest::ends_before_startup() const {
 
 Refusal Nest::execute(Cell* values, Comparison* comparison) {
   Device& device = program_->device();
-  if (!bind_arrays(routine_.fault_cell >= 0 || comparison != nullptr) || !reserve_scratch()) {
+  if (!bind_arrays(routine_.fault_cell >= 0 || comparison != nullptr || frame_.timer != nullptr) ||
+      !reserve_scratch()) {
     return {Refusal::Kind::DeviceFull};
   }
   send_inputs();
@@ -124,6 +146,10 @@ Refusal Nest::execute(Cell* values, Comparison* comparison) {
   if (routine_.fault_cell >= 0 && state_[routine_.fault_cell] != 0) {
     undo();
     return {Refusal::Kind::Fault};
+  }
+  if (frame_.timer != nullptr) {
+    undo();
+    return {};
   }
   if (comparison == nullptr) {
     commit();

@@ -56,6 +56,9 @@ class Nest {
   // program's memory as it was. Throws client::Error; then call abandon_run().
   Refusal run(Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
               std::unique_ptr<Comparison>& comparison);
+  // A run for `timer` to watch, which is then undone, also if the device refuses a launch. Throws client::Error.
+  Refusal rehearse(Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
+                   LaunchTimer& timer);
   // Whether the data from before the failed run still exists.
   bool abandon_run();
 

@@ -60,11 +60,7 @@ void Program::enqueue(std::vector<BuiltStep>& steps, Frame& frame) {
         launch(built, frame);
         break;
       case launch::Step::Kind::Loop:
-        for (int64_t index = step_value(step.first, frame), limit = step_value(step.limit, frame); index < limit;
-             ++index) {
-          frame.slots[step.slot] = index;
-          enqueue(built.body, frame);
-        }
+        loop(built, frame);
         break;
       case launch::Step::Kind::Branch:
         if (step_value(step.first, frame) != 0) enqueue(built.body, frame);
@@ -76,6 +72,16 @@ void Program::enqueue(std::vector<BuiltStep>& steps, Frame& frame) {
   }
 }
 
+void Program::loop(BuiltStep& built, Frame& frame) {
+  const auto iteration = [&](int64_t index) {
+    frame.slots[built.step->slot] = index;
+    enqueue(built.body, frame);
+  };
+  const int64_t first = step_value(built.step->first, frame), limit = step_value(built.step->limit, frame);
+  if (frame.timer != nullptr) return frame.timer->sample(first, limit, iteration);
+  for (int64_t index = first; index < limit; ++index) iteration(index);
+}
+
 void Program::launch(BuiltStep& built, const Frame& frame) {
   const launch::Step& step = *built.step;
   std::array<size_t, 3> global{};
@@ -85,7 +91,8 @@ void Program::launch(BuiltStep& built, const Frame& frame) {
     global[dimension] = groups * step.group_size[dimension];
   }
   set_arguments(built, frame);
-  device_.launch(built.kernel, std::span(global).first(step.groups.size()), step.group_size.data());
+  device_.launch(built.kernel, std::span(global).first(step.groups.size()), step.group_size.data(),
+                 frame.timer != nullptr ? frame.timer->next_event(step.kernel) : nullptr);
 }
 
 void Program::set_arguments(BuiltStep& built, const Frame& frame) const {

@@ -6,6 +6,7 @@
 
 #include "offloader/launch/routine.h"
 #include "offloader/support/core/binding.h"
+#include "offloader/support/core/launch_timer.h"
 
 namespace clocl::support {
 
@@ -20,6 +21,7 @@ struct Frame {
   std::vector<Buffer> scratch;
   std::vector<size_t> scratch_sizes;
   Buffer state;
+  LaunchTimer* timer = nullptr;  // set for a rehearsal
 };
 
 // Lives as long as the process.
@@ -42,6 +44,7 @@ class Program {
   std::vector<BuiltStep> create_kernels(const std::vector<launch::Step>& steps) const;
   std::string build_log() const;
   void enqueue(std::vector<BuiltStep>& steps, Frame& frame);
+  void loop(BuiltStep& built, Frame& frame);
   void launch(BuiltStep& built, const Frame& frame);
   void set_arguments(BuiltStep& built, const Frame& frame) const;
 

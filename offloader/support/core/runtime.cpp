@@ -27,6 +27,9 @@ void Runtime::load(const std::function<std::string(const std::string&)>& file) {
     return;
   }
   for (auto& [id, nest] : placement.nests) sites_[id].nest = &nests_.emplace_back(id, std::move(nest), environment_);
+  if (!settings_.tuning_folder.empty()) {
+    tuner_ = std::make_unique<Tuner>(settings_.tuning_folder, environment_, startup_);
+  }
   start_before_main_ = placement.start_before_main;
   if (placement.startup_seconds > 0) {
     environment_.startup = {std::chrono::steady_clock::now(), placement.startup_seconds};
@@ -52,6 +55,7 @@ bool Runtime::run(Nest& nest, Cell* values, const volatile void* const* addresse
   const FloatingPointScope floating_point;
   Refusal refusal;
   try {
+    if (tuner_) tuner_->visit(nest, values, addresses, probes);
     refusal = nest.run(values, addresses, probes, comparison);
   } catch (const std::exception& error) {
     recover(error.what(), &nest);

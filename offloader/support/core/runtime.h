@@ -7,6 +7,7 @@
 
 #include "offloader/support/core/loop_timer.h"
 #include "offloader/support/core/startup.h"
+#include "offloader/support/core/tuner.h"
 
 namespace clocl::support {
 
@@ -62,6 +63,7 @@ class Runtime {
   int& resident_;
   std::deque<Nest> nests_;
   Startup startup_;
+  std::unique_ptr<Tuner> tuner_;
   bool start_before_main_ = false;
   std::map<std::string, Site> sites_;
   std::atomic<uint64_t> epoch_ = 1;

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "offloader/launch/statistics.h"
+#include "offloader/launch/tuning.h"
 
 namespace clocl::support {
 namespace {
@@ -45,6 +46,7 @@ Settings Settings::from_environment() {
   return {
       .placement_file = variable_path(launch::kPlacementVariable),
       .statistics_file = variable_path(launch::kStatisticsVariable),
+      .tuning_folder = variable_path(launch::tuning::kFolderVariable),
       .profile = variable_flag(launch::kProfileVariable, false),
       .check = variable_flag(launch::kCheckVariable, false),
       .rtol = variable_number<double>(launch::kRtolVariable),

@@ -10,6 +10,7 @@ namespace clocl::support {
 struct Settings {
   std::string placement_file;   // CLOCL_OFFLOAD_PLACEMENT: replaces the embedded placement
   std::string statistics_file;  // CLOCL_OFFLOAD_STATISTICS: written at exit
+  std::string tuning_folder;    // CLOCL_OFFLOAD_TUNE: see launch/tuning.h
   bool profile = false;         // CLOCL_OFFLOAD_PROFILE: time the original loops
   bool check = false;           // CLOCL_OFFLOAD_CHECK: compare sampled runs with the original loops
   std::optional<double> rtol;   // CLOCL_OFFLOAD_RTOL
