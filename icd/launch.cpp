@@ -32,11 +32,14 @@ void check_local_memory(const runtime::Arguments& arguments, const Device& devic
   }
 }
 
-devices::Launch checked_range(const Device& device, cl_uint dimensions, const size_t* offset, const size_t* global,
-                              const size_t* local) {
+// Returns whether the range has any work-item.
+bool read_range(devices::Launch& launch, const Device& device, cl_uint dimensions, const size_t* offset,
+                const size_t* global, const size_t* local) {
   require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION, "{} is not 1, 2 or 3 dimensions", dimensions);
   const size_t largest = device.limits().address_bits < 64 ? UINT32_MAX : SIZE_MAX;
-  devices::Launch launch{nullptr, dimensions, {}, {1, 1, 1}, local != nullptr ? Triple{1, 1, 1} : Triple{}};
+  launch.dimensions = dimensions;
+  launch.global = {1, 1, 1};
+  if (local != nullptr) launch.local = {1, 1, 1};
   for (cl_uint i = 0; i < dimensions; ++i) {
     launch.global[i] = global != nullptr ? global[i] : 0;
     if (offset != nullptr) launch.offset[i] = offset[i];
@@ -45,7 +48,23 @@ devices::Launch checked_range(const Device& device, cl_uint dimensions, const si
     require(launch.offset[i] <= largest - launch.global[i], CL_INVALID_GLOBAL_OFFSET, "offset {} is too large",
             launch.offset[i]);
   }
-  return launch;
+  return launch.global[0] != 0 && launch.global[1] != 0 && launch.global[2] != 0;
+}
+
+// Returns false, having done nothing, if the launch needs planning or must wait.
+bool launch_on_leases(Queue& queue, cl_command_type type, Kernel& kernel, runtime::KernelInstance& instance,
+                      const devices::Operation& launch, const Events& events) {
+  if (events.count != 0 || events.waits != nullptr) return false;
+  const auto event = events.result != nullptr ? std::make_shared<Event>(queue, type) : nullptr;
+  if (!queue.bypass([&] { return kernel.launch_on_leases(instance, queue.lane(), launch, event); })) return false;
+  if (event) *events.result = event->retain();
+  return true;
+}
+
+void launch_as_command(Queue& queue, Command&& command, bool empty, const Events& events) {
+  for (const Access& access : command.accesses) check_usable(queue.device(), *access.memory);
+  if (empty) return enqueue(queue, {command.type}, events);
+  enqueue(queue, std::move(command), events);
 }
 
 void enqueue_launch(cl_command_type type, cl_command_queue queue_handle, cl_kernel handle, cl_uint dimensions,
@@ -53,17 +72,18 @@ void enqueue_launch(cl_command_type type, cl_command_queue queue_handle, cl_kern
   Queue& queue = resolve(queue_handle);
   Kernel& kernel = resolve_for(queue, handle);
   const Device& device = queue.device();
-  const Triple& required = kernel.on(device).required_group();
-  devices::Launch launch = checked_range(device, dimensions, offset, global, local);
-  const bool empty = std::count(launch.global.begin(), launch.global.end(), 0) > 0;
+  runtime::KernelInstance& instance = kernel.on(device);
+  const Triple& required = instance.required_group();
+  devices::Operation operation(devices::Launch{&instance.backend()});
+  auto& launch = std::get<devices::Launch>(operation);
+  const bool empty = !read_range(launch, device, dimensions, offset, global, local);
   if (local == nullptr) launch.local = required;
   if (!empty && (local != nullptr || required[0] != 0)) check_work_group(launch, device.limits(), required);
-  check_local_memory(kernel.arguments(), device);
+  if (kernel.has_local_arguments()) check_local_memory(kernel.arguments(), device);
 
-  Command command = kernel.launch(type, launch);
-  for (const Access& access : command.accesses) check_usable(device, *access.memory);
-  if (empty) return enqueue(queue, {type}, events);
-  enqueue(queue, std::move(command), events);
+  if (!empty && launch_on_leases(queue, type, kernel, instance, operation, events)) [[likely]]
+    return;
+  launch_as_command(queue, kernel.launch(type, launch), empty, events);
 }
 
 void enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,

@@ -156,10 +156,10 @@ class Issuer {
 
   Ticket submit() {
     std::unique_lock<LightMutex> arguments_in_use;
-    if (auto* launch = std::get_if<devices::Launch>(&command_.operation)) {
+    if (std::holds_alternative<devices::Launch>(command_.operation)) {
       KernelInstance& instance = command_.kernel->on(device_);
-      arguments_in_use = instance.bind(*command_.arguments, command_.accesses);
-      launch->kernel = &instance.backend();
+      const Access* access = command_.accesses.begin();
+      arguments_in_use = instance.bind(*command_.arguments, [&](cl_uint) { return &(access++)->memory->on(device_); });
       submission_.label = command_.kernel->label();
     } else if (auto* copy = std::get_if<devices::Copy>(&command_.operation)) {
       bind(copy->from, command_.accesses.front());
@@ -177,6 +177,7 @@ class Issuer {
       Storage& storage = access.memory->storage();
       storage.record_use(lane_, ticket, tick);
       if (access.writes()) storage.record_write(lane_, ticket, location_of(access), access.range);
+      if (!access.on_host && access.range.size() == storage.size()) storage.lease_to(lane_, ticket, tick);
     }
   }
 

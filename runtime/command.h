@@ -33,11 +33,13 @@ struct Arguments {
     enum class Kind : uint8_t { kUnset, kValue, kLocal, kNull, kMemory, kSampler };
     Kind kind = Kind::kUnset;
     size_t size = 0;
-    size_t offset = 0;  // Into `bytes`, for a value or a sampler's state.
+    size_t offset = 0;     // Into `bytes`, for a value or a sampler's state.
+    uint64_t version = 0;  // Changes with the argument, to a number that no slot of the kernel has had.
   };
 
   std::vector<Slot> slots;
   std::string bytes;
+  uint64_t latest_version = 0;
 };
 
 struct Command {

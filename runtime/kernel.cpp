@@ -29,7 +29,55 @@ Handle handle_in(const void* value) {
   return handle;
 }
 
+// Returns whether that changed anything.
+[[gnu::always_inline]] inline bool overwrite(char* bytes, const void* value, size_t size) {
+  if (std::memcmp(bytes, value, size) == 0) return false;
+  std::memcpy(bytes, value, size);
+  return true;
+}
+
 }  // namespace
+
+// Locks the leases of a kernel's memory arguments, as far as they allow a launch on the lane.
+class Kernel::HeldLeases {
+ public:
+  explicit HeldLeases(const Kernel& kernel) : kernel_(kernel) {}
+  ~HeldLeases() {
+    for (Lease* lease : locked_) lease->mutex.unlock();
+  }
+
+  bool take(const Lane& lane) {
+    for (const cl_uint index : kernel_.summary_.memory) {
+      const Parameter& parameter = kernel_.parameters_[index];
+      Lease* const lease = parameter.lease.get();
+      if (lease == nullptr || !lock(*lease)) return false;
+      if (lease->lane != &lane || (parameter.writes && !lease->writable)) return false;
+    }
+    return true;
+  }
+
+  void record(Ticket ticket, uint64_t tick) {
+    for (const cl_uint index : kernel_.summary_.memory) {
+      const Parameter& parameter = kernel_.parameters_[index];
+      Lease& lease = *parameter.lease;
+      lease.last_use = ticket;
+      lease.tick = tick;
+      if (parameter.writes) lease.last_write = ticket;
+    }
+  }
+
+ private:
+  // A buffer may be passed twice.
+  bool lock(Lease& lease) {
+    if (!lease.mutex.try_lock()) [[unlikely]]
+      return std::ranges::count(locked_, &lease) > 0;
+    locked_.push_back(&lease);
+    return true;
+  }
+
+  const Kernel& kernel_;
+  ShortList<Lease*, 32> locked_;
+};
 
 Kernel::Kernel(Program& program, const std::string& name) : program_(program.shared_from_this()) {
   for (Device* device : program.devices()) {
@@ -48,6 +96,7 @@ Kernel::Kernel(Program& program, const std::string& name) : program_(program.sha
   }
   for (const devices::Parameter& parameter : signature_->parameters) parameters_.push_back(classify(parameter));
   arguments_.slots.resize(parameters_.size());
+  summary_.unset = parameters_.size();
   if (Trace* trace = Trace::active()) label_ = {trace->intern(name), "kernel"};
   program.attach_kernel();
   attached_ = true;
@@ -67,10 +116,7 @@ Kernel::Parameter Kernel::classify(const devices::Parameter& parameter) {
   return {Role::kBuffer, constant || (parameter.qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0};
 }
 
-KernelInstance& Kernel::on(const Device& device) const {
-  for (const auto& instance : instances_) {
-    if (&instance->device() == &device) return *instance;
-  }
+void Kernel::fail_unbuilt(const Device& device) const {
   fail(CL_INVALID_PROGRAM_EXECUTABLE, "{} has not been built for {}", signature_->name, device.facts().name);
 }
 
@@ -99,13 +145,29 @@ void Kernel::set_argument(cl_uint index, size_t size, const void* value) {
   }
 }
 
+void Kernel::set_slot(cl_uint index, Arguments::Slot slot) {
+  Arguments::Slot& old = arguments_.slots[index];
+  if (old.kind == slot.kind && old.size == slot.size) return;
+  if (slot.kind == SlotKind::kMemory) summary_.memory.push_back(index);
+  if (old.kind == SlotKind::kMemory) std::erase(summary_.memory, index);
+  if (old.kind == SlotKind::kUnset) --summary_.unset;
+  summary_.has_local |= slot.kind == SlotKind::kLocal;
+  old = slot;
+  old.version = ++arguments_.latest_version;
+}
+
 void Kernel::store(cl_uint index, SlotKind kind, size_t size, const void* value) {
   Arguments::Slot& slot = arguments_.slots[index];
-  if (slot.kind != kind || slot.size != size) {
-    slot = {kind, size, arguments_.bytes.size()};
-    arguments_.bytes.resize(slot.offset + size);
+  if (slot.kind != kind || slot.size != size) [[unlikely]] {
+    arguments_.bytes.append(size, '\0');
+    set_slot(index, {kind, size, arguments_.bytes.size() - size});
   }
-  std::memcpy(&arguments_.bytes[slot.offset], value, size);
+  // With a constant size, the common cases need no call.
+  char* const bytes = &arguments_.bytes[slot.offset];
+  const bool changed = size == 8   ? overwrite(bytes, value, 8)
+                       : size == 4 ? overwrite(bytes, value, 4)
+                                   : overwrite(bytes, value, size);
+  if (changed) slot.version = ++arguments_.latest_version;
 }
 
 // Only the driver knows the size of a type, so it sees the first value of each argument at once.
@@ -121,7 +183,7 @@ void Kernel::set_local(cl_uint index, size_t size, const void* value) {
   require(value == nullptr, CL_INVALID_ARG_VALUE, "argument {} of {} is local, so its value must be NULL", index,
           signature_->name);
   require(size > 0, CL_INVALID_ARG_SIZE, "local argument {} of {} has size 0", index, signature_->name);
-  arguments_.slots[index] = {SlotKind::kLocal, size};
+  set_slot(index, {SlotKind::kLocal, size});
 }
 
 void Kernel::set_memory(cl_uint index, Role role, size_t size, const void* value) {
@@ -130,10 +192,7 @@ void Kernel::set_memory(cl_uint index, Role role, size_t size, const void* value
   require(value != nullptr || role == Role::kBuffer, CL_INVALID_ARG_VALUE, "argument {} of {} needs an image", index,
           signature_->name);
   const auto handle = handle_in<cl_mem>(value);
-  if (handle == nullptr && role == Role::kBuffer) {
-    arguments_.slots[index] = {SlotKind::kNull};
-    return;
-  }
+  if (handle == nullptr && role == Role::kBuffer) return set_slot(index, {SlotKind::kNull});
   auto* const memory = static_cast<Memory*>(handle);
   const bool fits = handle != nullptr && handle->valid() && &memory->context() == &context() &&
                     (memory->image() != nullptr) == (role == Role::kImage);
@@ -147,8 +206,15 @@ void Kernel::set_memory(cl_uint index, Role role, size_t size, const void* value
     require((memory->flags() & forbidden) == 0, CL_INVALID_ARG_VALUE,
             "the image's flags forbid the access that argument {} of {} declares", index, signature_->name);
   }
-  parameters_[index].memory = memory->weak_from_this();
-  arguments_.slots[index] = {SlotKind::kMemory};
+  set_slot(index, {SlotKind::kMemory});
+  Parameter& parameter = parameters_[index];
+  const bool whole = memory->parent() == nullptr;
+  if (whole && parameter.lease == memory->storage().lease()) return;
+  parameter.memory = memory->weak_from_this();
+  parameter.lease = whole ? memory->storage().lease() : nullptr;
+  // A kernel can cast const away. With one device nothing is gained by trusting it.
+  const bool trust_const = context().devices().size() > 1;
+  parameter.writes = !trust_const || !(parameter.read_only || (memory->flags() & CL_MEM_READ_ONLY) != 0);
 }
 
 void Kernel::set_sampler(cl_uint index, size_t size, const void* value) {
@@ -166,12 +232,11 @@ std::shared_ptr<Kernel> Kernel::clone() const {
   auto copy = std::make_shared<Kernel>(*program_, signature_->name);
   copy->parameters_ = parameters_;
   copy->arguments_ = arguments_;
+  copy->summary_ = summary_;
   return copy;
 }
 
 Command Kernel::launch(cl_command_type type, const devices::Launch& range) {
-  // A kernel can cast const away. With one device nothing is gained by trusting it.
-  const bool trust_const = context().devices().size() > 1;
   Command command(type, range, *this, arguments_);
   for (size_t index = 0; index < parameters_.size(); ++index) {
     const SlotKind kind = arguments_.slots[index].kind;
@@ -180,11 +245,26 @@ Command Kernel::launch(cl_command_type type, const devices::Launch& range) {
     if (kind != SlotKind::kMemory) continue;
     std::shared_ptr<Memory> memory = parameters_[index].memory.lock();
     require(memory != nullptr, CL_INVALID_KERNEL_ARGS, "argument {} of {} has been released", index, signature_->name);
-    const bool read_only = trust_const && (parameters_[index].read_only || (memory->flags() & CL_MEM_READ_ONLY) != 0);
+    const Access::Mode mode = parameters_[index].writes ? Access::Mode::kUpdate : Access::Mode::kRead;
     const Range whole = memory->range();
-    command.accesses.push_back({std::move(memory), whole, read_only ? Access::Mode::kRead : Access::Mode::kUpdate});
+    command.accesses.push_back({std::move(memory), whole, mode});
   }
   return command;
+}
+
+// A driver's own launch leaves the processor's caches cold for us, so the path is kept short and in one place.
+[[gnu::flatten]] bool Kernel::launch_on_leases(KernelInstance& instance, Lane& lane, const devices::Operation& launch,
+                                               const std::shared_ptr<Event>& event) {
+  HeldLeases leases(*this);
+  if (summary_.unset > 0 || !leases.take(lane)) return false;
+  try {
+    const auto in_use = instance.bind(arguments_, [this](cl_uint index) { return parameters_[index].lease->whole; });
+    leases.record(lane.submit(launch, {.event = event, .label = label_}), lane.device().residency().tick());
+    return true;
+  } catch (const Failure& failure) {
+    if (failure.status != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
+    return false;  // The long way makes room.
+  }
 }
 
 }  // namespace clocl::runtime

@@ -13,8 +13,26 @@ class KernelInstance {
   Device& device() const { return device_; }
   // Made at the first call.
   devices::Kernel& backend() { return created_.load(std::memory_order_acquire) ? *backend_ : create_backend(); }
-  // The arguments stay in place while the result is held. The storages of `accesses` are locked and allocated.
-  std::unique_lock<LightMutex> bind(const Arguments& arguments, const Accesses& accesses);
+  // The arguments stay in place while the result is held. `place` is called with the index of each memory argument in
+  // turn, and returns its Placed*.
+  template <class Place>
+  std::unique_lock<LightMutex> bind(const Arguments& arguments, Place place) {
+    std::unique_lock lock(mutex_);
+    Bound* bound = bound_.data();
+    cl_uint index = 0;
+    for (const Arguments::Slot& slot : arguments.slots) {
+      const Placed* placed = slot.kind == Arguments::Slot::Kind::kMemory ? place(index) : nullptr;
+      const Bound wanted = placed ? Bound{0, placed->serial} : Bound{slot.version, 0};
+      if (*bound != wanted) {
+        *bound = {};
+        pass(arguments, index, placed);
+        *bound = wanted;
+      }
+      ++bound;
+      ++index;
+    }
+    return lock;
+  }
   // Throws if the driver refuses the value.
   void try_value(cl_uint index, size_t size, const void* value);
   // The answer can depend on the sizes of local arguments.
@@ -27,12 +45,13 @@ class KernelInstance {
 
  private:
   struct Bound {
-    Arguments::Slot::Kind kind = Arguments::Slot::Kind::kUnset;
-    uint64_t identity = 0;  // An allocation's serial, or a size.
-    std::string bytes;
+    uint64_t version = 0;
+    uint64_t serial = 0;
+    bool operator==(const Bound&) const = default;
   };
 
   devices::Kernel& create_backend();
+  void pass(const Arguments& arguments, cl_uint index, const Placed* placed);
 
   Device& device_;
   std::shared_ptr<const Build> build_;
@@ -57,12 +76,22 @@ class Kernel : public Object<Kernel, _cl_kernel> {
   const Arguments& arguments() const { return arguments_; }
   const TraceLabel& label() const { return label_; }
   // Throws if the kernel was not built for it.
-  KernelInstance& on(const Device& device) const;
+  KernelInstance& on(const Device& device) const {
+    for (const auto& instance : instances_) {
+      if (&instance->device() == &device) return *instance;
+    }
+    fail_unbuilt(device);
+  }
   const std::vector<std::unique_ptr<KernelInstance>>& instances() const { return instances_; }
 
   void set_argument(cl_uint index, size_t size, const void* value);
   std::shared_ptr<Kernel> clone() const;
   Command launch(cl_command_type type, const devices::Launch& range);
+  // The short way for a launch, whose kernel is that of `instance`: submits it if all its memory is leased to `lane`.
+  // Otherwise returns false, having done nothing.
+  bool launch_on_leases(KernelInstance& instance, Lane& lane, const devices::Operation& launch,
+                        const std::shared_ptr<Event>& event);
+  bool has_local_arguments() const { return summary_.has_local; }
 
   void abandoned() {
     if (attached_.exchange(false)) program_->detach_kernel();
@@ -74,14 +103,25 @@ class Kernel : public Object<Kernel, _cl_kernel> {
     Role role;
     bool read_only;
     std::weak_ptr<Memory> memory;  // OpenCL's kernels do not keep their arguments alive.
+    std::shared_ptr<Lease> lease;  // Null unless the argument is a memory object with a storage of its own.
+    bool writes = true;
   };
+  // What a launch would otherwise search the slots for.
+  struct Summary {
+    size_t unset = 0;
+    bool has_local = false;
+    std::vector<cl_uint> memory;  // Indices.
+  };
+  class HeldLeases;
 
+  [[noreturn]] void fail_unbuilt(const Device& device) const;
   static Parameter classify(const devices::Parameter& parameter);
   Role guess_role(cl_uint index, size_t size, const void* value) const;
   void set_value(cl_uint index, size_t size, const void* value);
   void set_local(cl_uint index, size_t size, const void* value);
   void set_memory(cl_uint index, Role role, size_t size, const void* value);
   void set_sampler(cl_uint index, size_t size, const void* value);
+  void set_slot(cl_uint index, Arguments::Slot slot);
   void store(cl_uint index, Arguments::Slot::Kind kind, size_t size, const void* value);
 
   std::shared_ptr<Program> program_;
@@ -91,6 +131,7 @@ class Kernel : public Object<Kernel, _cl_kernel> {
   std::atomic<bool> attached_ = false;
   std::vector<Parameter> parameters_;
   Arguments arguments_;
+  Summary summary_;
 };
 
 }  // namespace clocl::runtime

@@ -31,33 +31,21 @@ Blob KernelInstance::work_group_info(cl_kernel_work_group_info name, const Argum
   return backend().work_group_info(name);
 }
 
-std::unique_lock<LightMutex> KernelInstance::bind(const Arguments& arguments, const Accesses& accesses) {
+void KernelInstance::pass(const Arguments& arguments, cl_uint index, const Placed* placed) {
   using Kind = Arguments::Slot::Kind;
-  devices::Kernel& kernel = backend();
-  std::unique_lock lock(mutex_);
-  auto access = accesses.begin();
-  for (cl_uint index = 0; index < arguments.slots.size(); ++index) {
-    const Arguments::Slot& slot = arguments.slots[index];
-    const Placed* placed = slot.kind == Kind::kMemory ? &(access++)->memory->on(device_) : nullptr;
-    const uint64_t identity = placed ? placed->serial : slot.size;
-    const bool has_bytes = slot.kind == Kind::kValue || slot.kind == Kind::kSampler;
-    const auto bytes = has_bytes ? std::string_view(&arguments.bytes[slot.offset], slot.size) : std::string_view();
-
-    Bound& bound = bound_[index];
-    if (bound.kind == slot.kind && bound.identity == identity && (!has_bytes || bound.bytes == bytes)) continue;
-    bound.kind = Kind::kUnset;
-    if (slot.kind == Kind::kMemory || slot.kind == Kind::kNull) {
-      kernel.set_memory(index, placed ? placed->allocation.get() : nullptr);
-    } else if (slot.kind == Kind::kSampler) {
-      kernel.set_sampler(index, device_.sampler(devices::from_blob<devices::SamplerState>(bytes)));
-    } else {
-      kernel.set_value(index, slot.size, bytes.data());
-    }
-    bound.bytes = bytes;
-    bound.identity = identity;
-    bound.kind = slot.kind;
+  const Arguments::Slot& slot = arguments.slots[index];
+  const char* const bytes = arguments.bytes.data() + slot.offset;
+  switch (slot.kind) {
+    case Kind::kValue:
+      return backend().set_value(index, slot.size, bytes);
+    case Kind::kLocal:
+      return backend().set_value(index, slot.size, nullptr);
+    case Kind::kSampler:
+      return backend().set_sampler(index,
+                                   device_.sampler(devices::from_blob<devices::SamplerState>({bytes, slot.size})));
+    default:
+      return backend().set_memory(index, placed ? placed->allocation.get() : nullptr);
   }
-  return lock;
 }
 
 }  // namespace clocl::runtime

@@ -32,6 +32,12 @@ class Queue : public Object<Queue, _cl_command_queue> {
 
   // Returns the command's event if one is wanted. A blocking request throws if the command fails.
   std::shared_ptr<Event> enqueue(Command&& command, Request&& request);
+  // Calls `submit` and returns its result, unless a command is held. Nothing is enqueued in the meantime.
+  template <class Submit>
+  bool bypass(Submit submit) {
+    const std::lock_guard lock(mutex_);
+    return held_.empty() && submit();
+  }
   // Also throws the failure of a held command that had no event to report it.
   void finish();
 

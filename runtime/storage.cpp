@@ -47,6 +47,33 @@ std::byte* Storage::host() {
   return host_ = static_cast<std::byte*>(own_memory_.get());
 }
 
+void Storage::lock() {
+  lease_->mutex.lock();
+  end_lease();
+}
+
+bool Storage::try_lock() {
+  if (!lease_->mutex.try_lock()) return false;
+  end_lease();
+  return true;
+}
+
+void Storage::lease_to(Lane& lane, Ticket ticket, uint64_t tick) {
+  lease_->lane = &lane;  // `uses_` keeps it alive.
+  lease_->whole = &whole(lane.device());
+  lease_->writable = directory_.held_only_by(location(lane.device()));
+  lease_->last_use = ticket;
+  lease_->last_write = 0;
+  lease_->tick = tick;
+}
+
+void Storage::end_lease() {
+  Lane* const lane = std::exchange(lease_->lane, nullptr);
+  if (lane == nullptr) return;
+  record_use(*lane, lease_->last_use, lease_->tick);
+  if (lease_->last_write != 0) record_write(*lane, lease_->last_write, location(lane->device()), {0, size_});
+}
+
 bool Storage::allocate(Device& device, std::span<Storage* const> held) {
   if (allocated(device)) return true;
   const bool shared = location(device) == kHost;

@@ -12,6 +12,7 @@
 
 #include "runtime/image_layout.h"
 #include "runtime/lane.h"
+#include "runtime/lease.h"
 #include "scheduler/directory.h"
 #include "scheduler/eviction.h"
 
@@ -62,9 +63,12 @@ class Storage : public std::enable_shared_from_this<Storage> {
     return device.traits().shares_host_memory && !image_ ? scheduler::kHost : device.index() + 1;
   }
 
-  void lock() { mutex_.lock(); }
-  bool try_lock() { return mutex_.try_lock(); }
-  void unlock() { mutex_.unlock(); }
+  const std::shared_ptr<Lease>& lease() const { return lease_; }
+
+  // Locking ends the lease.
+  void lock();
+  bool try_lock();
+  void unlock() { lease_->mutex.unlock(); }
   // Everything below needs the lock.
 
   bool allocated(const Device& device) { return find_replica(device) != nullptr; }
@@ -96,6 +100,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
     directory_.record_write(location, range);
     if (!renew(writes_, lane, ticket, range)) add_write(lane, ticket, range);
   }
+  // Comes last before unlocking. The lane's device lacks no byte, and its use has been recorded.
+  void lease_to(Lane& lane, Ticket ticket, uint64_t tick);
   // Keeps `keepsake` until the commands issued so far have ended.
   void hold_until_idle(const std::shared_ptr<void>& keepsake);
   // The contents no longer matter, and the user's memory must not be written.
@@ -133,6 +139,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
     }
     return false;
   }
+  void end_lease();
   void add_use(Lane& lane, Ticket ticket);
   void add_write(Lane& lane, Ticket ticket, Range range);
   void await_uses(const Device& device);
@@ -148,7 +155,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   std::unique_ptr<void, void (*)(void*)> own_memory_{nullptr, std::free};
   std::byte* host_;
 
-  LightMutex mutex_;
+  std::shared_ptr<Lease> lease_ = std::make_shared<Lease>();
   scheduler::Directory directory_;
   std::vector<std::unique_ptr<Replica>> replicas_;
   std::vector<Use> uses_;    // The latest of each lane.

@@ -29,8 +29,11 @@ class Directory {
 
   // Whether `location` lacks nothing in `range`.
   bool current(Location location, Range range) const {
-    return sole_holder_ == location || lacks_nothing(location, range);
+    return held_only_by(location) || lacks_nothing(location, range);
   }
+
+  // True only if `location` alone has every byte.
+  bool held_only_by(Location location) const { return sole_holder_ == location; }
 
   // The transfers, in order, that make `range` current at `location`. Between devices they pass through the host.
   std::vector<Transfer> plan(Location location, Range range) const;
@@ -40,7 +43,7 @@ class Directory {
   std::vector<Transfer> plan_eviction(Location location) const;
 
   void record_write(Location location, Range range) {
-    if (sole_holder_ != location) make_sole_holder(location, range);
+    if (!held_only_by(location)) make_sole_holder(location, range);
   }
   void record(const Transfer& transfer);
   void forget(Location location);

@@ -99,8 +99,9 @@ class DirectStream final : public Stream {
   void run(const Marker&, cl_event* event) { enqueue(event, CLOCL_SLOT(clEnqueueMarkerWithWaitList)); }
 
   void run(const Launch& launch, cl_event* event) {
+    const bool offset = (launch.offset[0] | launch.offset[1] | launch.offset[2]) != 0;
     enqueue(event, CLOCL_SLOT(clEnqueueNDRangeKernel), static_cast<VendorKernel*>(launch.kernel)->handle(),
-            launch.dimensions, launch.offset == Triple{} ? nullptr : launch.offset.data(), launch.global.data(),
+            launch.dimensions, offset ? launch.offset.data() : nullptr, launch.global.data(),
             launch.local[0] == 0 ? nullptr : launch.local.data());
   }
 
