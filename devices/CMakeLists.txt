@@ -6,5 +6,5 @@ clocl_library(clocl_devices
   SOURCES discovery.cpp error.cpp
           opencl/backend.cpp opencl/vendor.cpp opencl/vendor_device.cpp opencl/vendor_program.cpp
           opencl/vendor_stream.cpp
-          staging/copy_crew.cpp staging/ring.cpp
+          staging/crew.cpp staging/host_memory.cpp staging/ring.cpp
   LINK clocl_vendor_registry fmt::fmt PkgConfig::HWLOC Threads::Threads ${CMAKE_DL_LIBS})

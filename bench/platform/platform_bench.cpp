@@ -1,10 +1,14 @@
 // What clocl costs and saves, beside each registered driver in the same process. Benchmarks are named
 // MEASURE/DEVICE/{driver,clocl}. Both sides are called through their dispatch tables, with no loader.
 #include <benchmark/benchmark.h>
+#include <sys/mman.h>
 
+#include <chrono>
 #include <cstdio>
 #include <memory>
 #include <set>
+#include <span>
+#include <thread>
 
 #include "devices/opencl/registry.h"
 #include "icd/client/connection.h"
@@ -15,6 +19,7 @@ using clocl::client::Connection;
 
 constexpr const char* kSource = "kernel void store(global int* to, global const int* from, int i) { *to = *from + i; }";
 constexpr int kLaunchesPerBatch = 1000;
+constexpr size_t kPage = 4096;
 
 void check(cl_int status) { Connection::check(status, "an OpenCL call"); }
 
@@ -54,7 +59,7 @@ class Session {
         create(api_->clCreateBuffer, context_, CL_MEM_READ_WRITE, size, nullptr), api_->clReleaseMemObject);
   }
 
-  void transfer(bool upload, cl_mem buffer, std::vector<char>& host) const {
+  void transfer(bool upload, cl_mem buffer, std::span<char> host) const {
     check(upload
               ? api_->clEnqueueWriteBuffer(queue_, buffer, CL_TRUE, 0, host.size(), host.data(), 0, nullptr, nullptr)
               : api_->clEnqueueReadBuffer(queue_, buffer, CL_TRUE, 0, host.size(), host.data(), 0, nullptr, nullptr));
@@ -98,6 +103,23 @@ void transfer(benchmark::State& state, const Session* session, bool upload, size
   state.SetBytesProcessed(state.iterations() * static_cast<int64_t>(size));
 }
 
+// As in a program that computes between its transfers: every helper thread has gone to sleep. With `fresh`, the host's
+// pages have never been touched.
+void lone_transfer(benchmark::State& state, const Session* session, bool upload, bool fresh, size_t size) {
+  std::vector<char> memory(size + kPage, 1);
+  const std::span host(memory.data() + -reinterpret_cast<uintptr_t>(memory.data()) % kPage, size);
+  const auto buffer = session->buffer(size);
+  session->transfer(true, buffer.get(), host);
+  while (state.KeepRunning()) {
+    state.PauseTiming();
+    if (fresh) madvise(host.data(), size, MADV_DONTNEED);
+    std::this_thread::sleep_for(std::chrono::milliseconds(3));
+    state.ResumeTiming();
+    session->transfer(upload, buffer.get(), host);
+  }
+  state.SetBytesProcessed(state.iterations() * static_cast<int64_t>(size));
+}
+
 void register_side(const std::string& side, const Connection& api, cl_device_id device) {
   const auto* session = new Session(api, device);
   const auto add = [&](const std::string& measure, auto function, auto... arguments) {
@@ -113,6 +135,12 @@ void register_side(const std::string& side, const Connection& api, cl_device_id 
   for (const size_t megabytes : {1, 4, 32, 256}) {
     add("upload_" + std::to_string(megabytes) + "MB", transfer, true, megabytes << 20);
     add("download_" + std::to_string(megabytes) + "MB", transfer, false, megabytes << 20);
+  }
+  for (const size_t megabytes : {10, 30, 130}) {
+    const std::string size = std::to_string(megabytes) + "MB";
+    add("lone_upload_" + size, lone_transfer, true, false, megabytes << 20);
+    add("lone_download_" + size, lone_transfer, false, false, megabytes << 20);
+    add("lone_download_to_fresh_pages_" + size, lone_transfer, false, true, megabytes << 20);
   }
 }
 

@@ -2,13 +2,13 @@
 // chunk, several threads copy the next ones.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <mutex>
-#include <span>
 #include <string>
 
 #include "devices/device.h"
-#include "devices/staging/copy_crew.h"
+#include "devices/staging/crew.h"
 
 namespace clocl::devices {
 
@@ -32,10 +32,21 @@ class Ring {
  private:
   class Pipeline;
 
-  std::span<std::byte> pinned_;
-  CopyCrew& crew_;
+  // One command of the device.
+  struct Chunk {
+    size_t pieces;
+    std::shared_ptr<Fence> fence;
+  };
+
+  // Waits for the first chunk in flight, and returns its status.
+  cl_int retire_oldest();
+
+  std::byte* pinned_;
+  Crew& crew_;
   std::mutex mutex_;
-  std::shared_ptr<Fence> last_use_;
+  // In pieces, counted on through every turn of the ring. Those from tail_ to head_ are in the chunks of in_flight_.
+  size_t head_ = 0, tail_ = 0;
+  std::deque<Chunk> in_flight_;
 };
 
 }  // namespace clocl::devices

@@ -1,6 +1,10 @@
 // Which bytes move, and when.
+#include <sys/mman.h>
+
+#include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "tests/platform/harness.h"
 
@@ -188,6 +192,46 @@ TEST_F(Coherence, LargeTransfersGoThroughTheRingInBothDirections) {
   }
 }
 
+TEST_F(Coherence, UploadsLineUpInTheRingBehindARunningKernel) {
+  const Rig rig(kOneFake);
+  constexpr size_t kPart = (11 << 20) / sizeof(cl_int) + 1, kParts = 5;
+  const Ints values = iota(kPart * kParts);
+  const Buffer small(rig.context, Ints(kCount));
+  const Buffer<cl_int> large(rig.context, values.size());
+  fake().stalled = true;
+  ASSERT_CL(rig.add_to(rig.queue(), small.get(), kCount, 1));
+  gpu(0).uploaded = 0;
+  for (size_t at = 0; at < values.size(); at += kPart) {
+    ASSERT_CL(clEnqueueWriteBuffer(rig.queue(), large.get(), CL_FALSE, at * sizeof(cl_int), kPart * sizeof(cl_int),
+                                   &values[at], 0, nullptr, nullptr));
+  }
+  EXPECT_TRUE(eventually([] { return gpu(0).uploaded >= 2 * kPart * sizeof(cl_int); }));
+  EXPECT_LE(gpu(0).uploaded, 32 << 20);
+  fake().stalled = false;
+  EXPECT_TRUE(large.read() == values);
+}
+
+TEST_F(Coherence, ADownloadFillsUntouchedPagesAndNoOthers) {
+  const Rig rig(kOneFake);
+  constexpr size_t kMargin = (1 << 20) + 12;
+  const Ints values = iota(9 << 20);
+  const size_t size = values.size() * sizeof(cl_int);
+  const Buffer buffer(rig.context, values);
+  auto* const pages =
+      static_cast<char*>(mmap(nullptr, size + 2 * kMargin, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  ASSERT_NE(pages, MAP_FAILED);
+  madvise(pages, size + 2 * kMargin, MADV_NOHUGEPAGE);
+  char* const target = pages + kMargin;
+  target[-1] = target[size] = '!';
+  ASSERT_CL(clEnqueueReadBuffer(rig.queue(), buffer.get(), CL_TRUE, 0, size, target, 0, nullptr, nullptr));
+  EXPECT_EQ(std::memcmp(target, values.data(), size), 0);
+  EXPECT_THAT((std::array{target[-1], target[size]}), Each('!'));
+  unsigned char resident = 1;
+  ASSERT_EQ(mincore(pages, 1, &resident), 0);
+  EXPECT_EQ(resident & 1, 0);
+  munmap(pages, size + 2 * kMargin);
+}
+
 TEST_F(Coherence, LargeBuffersTravelBetweenRealDevices) {
   const Rig rig(kRealDevices + " AND name != oclgrind");
   const Ints values = iota((40 << 20) / sizeof(cl_int) + 1024);
@@ -208,6 +252,69 @@ TEST_F(Coherence, ALaunchInPlaceReachesTheDriverInsideItsCallAndWithoutAnEvent) 
   }
   EXPECT_THAT(buffer.read(), Each(100));
   EXPECT_EQ(gpu(0).events, 0);
+}
+
+TEST_F(Coherence, RepeatedLaunchesThatReadLeaveOtherCopiesValidAndOneThatWritesDoesNot) {
+  const Rig rig(kTwoFakes);
+  const Buffer shared(rig.context, Ints(kCount, 1)), first(rig.context, Ints(kCount)),
+      second(rig.context, Ints(kCount));
+  for (const size_t device : {1, 1, 0, 0}) rig.sum({rig[device], {kCount}}, device == 0 ? first : second, shared);
+  gpu(1).uploaded = 0;
+  rig.sum({rig[1], {kCount}}, second, shared);
+  EXPECT_EQ(gpu(1).uploaded, 0);
+
+  for (int launch = 0; launch < 3; ++launch) rig.add({rig[1], {kCount}}, shared, launch);
+  ASSERT_CL(clFinish(rig.queue(1)));
+  rig.sum({rig[0], {kCount}}, first, shared);
+  EXPECT_THAT(first.read(), Each(2 + 4));
+  EXPECT_THAT(second.read(), Each(3));
+}
+
+TEST_F(Coherence, RepeatedLaunchesFollowTheirArguments) {
+  const Rig rig(kOneFake);
+  const Buffer one(rig.context, Ints(kCount, 1)), other(rig.context, Ints(kCount, 1));
+  for (int round = 0; round < 3; ++round) {
+    rig.sum({rig[0], {kCount}}, one, one);
+    rig.sum({rig[0], {kCount}}, other, one);
+  }
+  EXPECT_THAT(one.read(), Each(8));
+  EXPECT_THAT(other.read(), Each(1 + 2 + 4 + 8));
+}
+
+TEST_F(Coherence, ABufferReleasedAfterRepeatedLaunchesOutlastsTheLastAndServesNoMore) {
+  const Rig rig(kOneFake);
+  cl_mem buffer = create(clCreateBuffer, rig.context.get(), CL_MEM_READ_WRITE, kBytes, nullptr);
+  ASSERT_CL(rig.add_to(rig.queue(), buffer, kCount, 1));
+  ASSERT_CL(clFinish(rig.queue()));
+  fake().stalled = true;
+  ASSERT_CL(rig.add_to(rig.queue(), buffer, kCount, 1));
+  const size_t allocated = gpu(0).allocated;
+  ASSERT_CL(clReleaseMemObject(buffer));
+  EXPECT_EQ(gpu(0).allocated, allocated);
+  EXPECT_EQ(clEnqueueNDRangeKernel(rig.queue(), rig.add.get(), 1, nullptr, &kCount, nullptr, 0, nullptr, nullptr),
+            CL_INVALID_KERNEL_ARGS);
+  fake().stalled = false;
+  EXPECT_TRUE(eventually([&] { return gpu(0).allocated < allocated; }));
+}
+
+TEST_F(Coherence, ThreadsRepeatLaunchesWhileTheyEvictEachOthersBuffers) {
+  const Rig rig("vendor = fake");
+  constexpr size_t kThreads = 6, kMany = FakeDriverState::kSmallMemory / sizeof(cl_int) / 4;
+  constexpr int kRounds = 30, kRepeats = 10;
+  const Buffer shared(rig.context, Ints(kMany, 1));
+  std::vector<std::jthread> threads;
+  for (size_t thread = 0; thread < kThreads; ++thread) {
+    threads.emplace_back([&] {
+      const Kernel sum = rig.program.kernel("sum");
+      const Buffer own(rig.context, Ints(kMany));
+      for (int round = 0; round < kRounds; ++round) {
+        const Device& device = rig[round % 4 == 0 ? 0 : 2];
+        for (int repeat = 1; repeat < kRepeats; ++repeat) sum({device, {kMany}}, own, shared);
+        sum({device, {kMany}}, own, shared).wait();
+      }
+      EXPECT_THAT(own.read(), Each(kRounds * kRepeats));
+    });
+  }
 }
 
 TEST_F(Coherence, TheTraceHasKernelsAndTransfers) {
