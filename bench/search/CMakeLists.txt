@@ -1,3 +1,5 @@
-add_executable(search_bench search_bench.cpp)
-target_link_libraries(search_bench PRIVATE clocl_search)
-set_target_properties(search_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+foreach(name search_bench landscape_bench)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE clocl_search clocl_process)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+endforeach()

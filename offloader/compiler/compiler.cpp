@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
-#include <thread>
 
 #include "offloader/compiler/verdict.h"
+#include "offloader/process/process.h"
 
 namespace clocl::compiler {
 namespace {
@@ -30,18 +29,9 @@ class ProgramJudge {
     }
     std::vector<std::vector<size_t>> families;
     for (auto& [root, family] : by_root) families.push_back(std::move(family));
-    std::atomic<size_t> next = 0;
-    const auto work = [&] {
-      for (size_t family = next++; family < families.size(); family = next++) {
-        for (const size_t loop : families[family]) judgements_[loop] = judge(loop);
-      }
-    };
-    {
-      std::vector<std::jthread> workers;
-      while (workers.size() + 1 < std::min<size_t>(std::thread::hardware_concurrency(), families.size()))
-        workers.emplace_back(work);
-      work();
-    }
+    process::in_parallel(families.size(), process::usable_cores(), [&](size_t family) {
+      for (const size_t loop : families[family]) judgements_[loop] = judge(loop);
+    });
     std::vector<Verdict> verdicts;
     for (Judgement& judgement : judgements_) verdicts.push_back(std::move(judgement.verdict));
     return verdicts;

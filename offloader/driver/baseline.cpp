@@ -10,28 +10,11 @@ namespace {
 
 constexpr double kHeadStartShare = 0.02;  // of the budget: an original that ends sooner runs alone
 constexpr double kMemoryPerErrand = 3;    // in sizes of the original: a check keeps two more copies of the arrays
+// A stray delay can double the time of a brief program, which would flatter every rival.
+constexpr size_t kRunsOfBriefOriginal = 5;
+constexpr double kSecondsForBriefOriginal = 0.5;
 
 using Seconds = std::chrono::duration<double>;
-
-// Errands on threads of their own. They are stopped when this goes.
-class Crowd {
- public:
-  ~Crowd() { stop_.request_stop(); }
-
-  void start(const Errand& errand) { running_.push_back(std::async(std::launch::async, errand, stop_.get_token())); }
-  size_t size() const { return running_.size(); }
-
-  void finish_within(double seconds) {
-    const auto deadline = std::chrono::steady_clock::now() + Seconds(seconds);
-    for (const std::future<void>& errand : running_) errand.wait_until(deadline);
-    stop_.request_stop();
-    for (std::future<void>& errand : running_) errand.get();
-  }
-
- private:
-  std::stop_source stop_;
-  std::vector<std::future<void>> running_;
-};
 
 size_t room_for_errands(const Options& options, double memory_before) {
   const std::vector<std::string>& flags = options.project.link_flags;
@@ -47,10 +30,10 @@ size_t room_for_errands(const Options& options, double memory_before) {
 void require_sound(const Options& options, const Run& run) {
   const bool script = !options.run_command.empty();
   if (run.exited() && (!script || run.results.exit.succeeded())) return;
-  const char* advice = script ? "The command must succeed with the original; {} in it stands for the program."
+  std::string advice = script ? "The command must succeed with the original; {} in it stands for the program."
                               : "Its arguments go after --, and its standard input comes from --stdin FILE.";
   if (run.results.exit.kind == process::Exit::Kind::TimedOut) {
-    advice = "Give it a smaller problem, or more time with --timeout SECONDS; --plan applies a result at another size.";
+    advice = fmt::format("Give it more time with --timeout SECONDS{}.", kSmallSizeAdvice);
   }
   throw frontends::InputError(
       fmt::format("{} {}\n{}", script ? "the --run command" : "the original program", run.last_words(), advice));
@@ -77,6 +60,12 @@ std::optional<double> Baseline::figure_of(const Run& other) const {
   return reading ? std::optional(reading->value) : std::nullopt;
 }
 
+double Baseline::figure_of_repeat(const Run& repeat) const {
+  const std::optional<double> figure = repeat.exited() ? figure_of(repeat) : std::nullopt;
+  if (!figure) throw frontends::InputError("the original program does not repeat itself: it " + repeat.last_words());
+  return *figure;
+}
+
 Baseline measure_baseline(Session& session, const Runner& runner, std::vector<Errand> errands) {
   const Options& options = session.options;
   const RunRequest plain{.executable = session.builder.original(), .limit_seconds = options.timeout_seconds};
@@ -97,7 +86,7 @@ Baseline measure_baseline(Session& session, const Runner& runner, std::vector<Er
   Run first = running.get();
   require_sound(options, first);
   session.progress("the original takes {}", report::duration_text(first.seconds()));
-  crowd.finish_within(first.seconds() + 5);
+  crowd.finish(first.seconds());
 
   if (!second) run_skewed({}, 2 * first.seconds() + 2);
   // Some programs cannot live with such clocks.
@@ -119,6 +108,11 @@ Baseline measure_baseline(Session& session, const Runner& runner, std::vector<Er
                            .original = {*baseline.figure_of(baseline.run)},
                            .crowd = 1 + crowd.size()};
   baseline.digest = digest.text();
+  std::vector<double>& figures = session.report.timing.original;
+  while (crowd.size() == 0 && figures.size() < kRunsOfBriefOriginal &&
+         static_cast<double>(figures.size()) * baseline.seconds() < kSecondsForBriefOriginal) {
+    figures.push_back(baseline.figure_of_repeat(runner.run(plain)));
+  }
   return baseline;
 }
 

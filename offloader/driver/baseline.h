@@ -1,9 +1,8 @@
 // What the original does: its results, the parts of them that repeat, and its figure.
 #pragma once
 
-#include <functional>
-
 #include "offloader/check/metric.h"
+#include "offloader/driver/crowd.h"
 #include "offloader/driver/runner.h"
 #include "offloader/driver/session.h"
 
@@ -18,10 +17,9 @@ struct Baseline {
   double seconds() const { return run.seconds(); }
   // The metric, or else the seconds. Absent if the metric was not printed.
   std::optional<double> figure_of(const Run& other) const;
+  // Of a further run of the original. Throws InputError if that has none.
+  double figure_of_repeat(const Run& repeat) const;
 };
-
-// A run that is not timed, and can be done later if it is not done now.
-using Errand = std::function<void(std::stop_token)>;
 
 // Runs the original twice, the second time with skewed clocks, and reports its figure, coverage and hot spots.
 // If it takes long and the machine has cores and memory to spare, the second run and as many errands as there are cores

@@ -9,8 +9,8 @@
 namespace clocl::driver {
 
 // Every build gets the newest source's date as its __DATE__ and __TIME__, so that they all print the same.
-Builder::Builder(const frontends::Project& project, const frontends::Program& program, std::filesystem::path work)
-    : program_(program), work_(std::move(work)) {
+Builder::Builder(const frontends::Project& project, const frontends::Program& program, const OutputFolder& folder)
+    : program_(program), folder_(folder) {
   time_t newest = 0;
   for (const frontends::SourceFile& source : project.sources) {
     if (struct stat status{}; stat(source.path.c_str(), &status) == 0) newest = std::max(newest, status.st_mtime);
@@ -18,8 +18,8 @@ Builder::Builder(const frontends::Project& project, const frontends::Program& pr
   if (std::getenv("SOURCE_DATE_EPOCH") == nullptr) environment_["SOURCE_DATE_EPOCH"] = std::to_string(newest);
 }
 
-std::filesystem::path Builder::new_folder() {
-  const std::filesystem::path folder = work_ / fmt::format("build-{}", ++builds_);
+std::filesystem::path Builder::new_folder() const {
+  const std::filesystem::path folder = folder_.new_path("build");
   std::filesystem::create_directories(folder / "objects");
   return folder;
 }
@@ -48,6 +48,7 @@ std::optional<std::string> Builder::run(const frontends::BuildStages& stages,
 }
 
 const std::filesystem::path& Builder::original() {
+  const std::lock_guard lock(original_mutex_);
   if (!original_.empty()) return original_;
   const std::filesystem::path folder = new_folder();
   if (const auto failure = run(program_.build_original(folder / "objects", folder / "program"), folder)) {

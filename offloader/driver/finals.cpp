@@ -11,10 +11,14 @@ constexpr size_t kFinalists = 3;
 constexpr size_t kSamplesPerFinalist = 3;
 constexpr size_t kSamplesInDuel = 5;
 constexpr size_t kSamplesInCloseDuel = 9;
+constexpr size_t kSamplesInBriefDuel = 25;
+constexpr double kSecondsForCloseDuel = 3;
 constexpr double kWorthAnotherLook = 0.85;  // a trial's speed-up
 // By how much a plan must beat one that has passed its check, to be worth a check of its own.
 constexpr double kGainWorthACheck = 1.02;
-constexpr double kGainWorthOvertime = 1.5;
+constexpr double kCheapCheck = 5;          // seconds; worth any gain
+constexpr double kClearlyBehind = 1.5;     // the margin for a single run
+constexpr double kShareForOriginal = 0.1;  // of the budget, for runs that only make the speed-up more exact
 
 struct Finalist {
   search::Plan plan;
@@ -33,13 +37,18 @@ class Finals {
     if (finalists.empty()) return original_because(session_, why_no_finalist());
     remeasure(finalists);
     std::string problem;
-    int checks_in_overtime = 0;
+    // Without a plan that has passed, one check is done whatever the time.
+    bool check_is_required = std::ranges::none_of(finalists, [&](const Finalist& one) { return has_passed(one); });
     for (const Finalist& finalist : finalists) {
       if (finalist.cost() == search::kFailed) break;
-      if (!lab_.inspector.has_passed(finalist.plan)) {
-        if (session_.seconds_left() < lab_.inspector.expected_seconds() && ++checks_in_overtime > 2) continue;
-        const std::optional<std::string> found = lab_.inspector.inspect(finalist.plan);
-        if (!lab_.inspector.has_passed(finalist.plan)) {
+      if (lab_.inspector.has_failed(finalist.plan)) continue;
+      if (!has_passed(finalist)) {
+        const double seconds = std::exchange(check_is_required, false)
+                                   ? process::kNoLimit
+                                   : session_.seconds_left() - session_.builder.seconds() - finalist.seconds;
+        if (seconds < seconds_to_check(finalist)) continue;
+        const std::optional<std::string> found = lab_.inspector.inspect(finalist.plan, seconds);
+        if (!has_passed(finalist)) {
           if (problem.empty()) problem = found.value_or("not all of its nests ran in the check");
           continue;
         }
@@ -54,23 +63,29 @@ class Finals {
  private:
   using Status = search::Measurement::Status;
 
+  bool has_passed(const Finalist& finalist) const {
+    return finalist.cost() != search::kFailed && lab_.inspector.has_passed(finalist.plan);
+  }
+  double seconds_to_check(const Finalist& finalist) const {
+    return lab_.inspector.expected_seconds(finalist.plan, finalist.seconds);
+  }
+
   std::vector<double> costs_of(std::vector<double> figures) const {
     for (double& figure : figures) figure = session_.cost_of(figure);
     return figures;
   }
 
-  // The best few, the best one that has passed its check, and the very best without its followers.
+  // The best few; the best one that has passed its check, or else the first guess; the very best without its followers.
   std::vector<Finalist> choose() const {
     std::vector<Finalist> finalists;
     bool any_passed = false;
     for (const Trials::Entry* entry : lab_.trials.ranking()) {
       if (entry->cost == search::kFailed) break;
-      if (search::advantage(search::median(costs_of(timing_.original)), entry->cost) < kWorthAnotherLook) break;
-      const search::Plan plan = used_part(entry->plan, statistics_of(entry->measurement));
+      if (search::advantage(session_.original_cost(), entry->cost) < kWorthAnotherLook) break;
+      const search::Plan plan = entry->used_plan();
       const bool passed = lab_.inspector.has_passed(plan);
-      const bool failed = !passed && lab_.inspector.findings(plan).size() == plan.nests.size();
-      if (failed || std::ranges::count(finalists, plan, &Finalist::plan) > 0) continue;
-      if (finalists.size() >= kFinalists && (any_passed || !passed)) continue;
+      if (lab_.inspector.has_failed(plan) || std::ranges::count(finalists, plan, &Finalist::plan) > 0) continue;
+      if (finalists.size() >= kFinalists && (any_passed || !(passed || entry->is_guess))) continue;
       finalists.push_back({plan, {entry->cost}, entry->measurement.seconds});
       any_passed |= passed;
     }
@@ -84,11 +99,13 @@ class Finals {
 
   std::string why_no_finalist() {
     const std::vector<const Trials::Entry*> ranking = lab_.trials.ranking();
-    if (ranking.empty()) return "no offloaded version could be tried";
+    if (ranking.empty()) return "no offloaded version ended within the budget";
     if (ranking[0]->cost != search::kFailed) {
       timing_.offloaded = {ranking[0]->measurement.figure};
-      if (ranking[0]->cost >= search::median(costs_of(timing_.original)))
-        return "it is the fastest" + figures_in_words();
+      if (ranking[0]->cost >= session_.original_cost()) return "it is the fastest" + figures_in_words();
+      const std::optional<search::Measurement> output = lab_.inspector.output_of(ranking[0]->used_plan());
+      if (output && output->status != Status::Good)
+        return "the faster versions fail at the small size: " + output->detail;
       return "the faster versions write other values than the original loops";
     }
     const search::Measurement& first = session_.report.search.trials[0].measurement;
@@ -109,8 +126,10 @@ class Finals {
   void remeasure(std::vector<Finalist>& finalists) {
     double round_seconds = 0;
     for (const Finalist& finalist : finalists) round_seconds += finalist.seconds;
-    const double needed_later = lab_.inspector.expected_seconds() + session_.builder.seconds() +
-                                lab_.baseline.seconds() + 3 * finalists[0].seconds;
+    const bool leads = search::advantage(session_.original_cost(), finalists[0].cost()) >
+                       kClearlyBehind * static_cast<double>(timing_.crowd);
+    const double needed_later = seconds_to_check(finalists[0]) + session_.builder.seconds() + 2 * finalists[0].seconds +
+                                (leads ? 0 : lab_.original_seconds.value_or(0));
     for (size_t round = 1; finalists.size() > 1 && round < kSamplesPerFinalist; ++round) {
       if (session_.seconds_left() < needed_later + round_seconds) break;
       if (round == 1) session_.progress("measuring {} finalists again", finalists.size());
@@ -126,51 +145,78 @@ class Finals {
     std::erase_if(finalists, [](const Finalist& finalist) { return finalist.costs.empty(); });
     std::ranges::stable_sort(finalists, {}, &Finalist::cost);
 
-    const auto passed = std::ranges::find_if(finalists, [&](const Finalist& finalist) {
-      return finalist.cost() != search::kFailed && lab_.inspector.has_passed(finalist.plan);
-    });
-    const double margin =
-        session_.seconds_left() > lab_.inspector.expected_seconds() ? kGainWorthACheck : kGainWorthOvertime;
-    if (passed != finalists.end() && search::advantage(passed->cost(), finalists[0].cost()) < margin) {
+    const auto passed = std::ranges::find_if(finalists, [&](const Finalist& one) { return has_passed(one); });
+    if (passed != finalists.end() && seconds_to_check(finalists[0]) > kCheapCheck &&
+        search::advantage(passed->cost(), finalists[0].cost()) < kGainWorthACheck) {
       std::rotate(finalists.begin(), passed, passed + 1);
     }
   }
 
   // A time that was taken in a crowd may be too long by as much as the size of the crowd.
   bool is_won() const {
+    if (timing_.bound) return true;
     const std::vector<double> original = costs_of(timing_.original), offloaded = costs_of(timing_.offloaded);
     const double speedup = search::advantage(search::median(original), search::median(offloaded));
     return search::clearly_wins(original, offloaded) && speedup > static_cast<double>(timing_.crowd);
   }
 
-  void time_original() {
-    const Run run =
-        lab_.runner.run({.executable = session_.builder.original(), .limit_seconds = session_.options.timeout_seconds});
-    const std::optional<double> figure = run.exited() ? lab_.baseline.figure_of(run) : std::nullopt;
-    if (!figure) throw frontends::InputError("the original program does not repeat itself: it " + run.last_words());
+  Run run_original(double limit) {
+    return lab_.runner.run({.executable = session_.builder.original(), .limit_seconds = limit});
+  }
+
+  void take_original(const Run& run) {
+    const double figure = lab_.control.baseline.figure_of_repeat(run);
     if (std::exchange(timing_.crowd, 1) > 1) timing_.original.clear();
-    timing_.original.push_back(*figure);
+    timing_.original.push_back(figure);
+  }
+
+  // The first run of the original at the real size. It is stopped once it is clearly behind, or a little later for a
+  // more telling bound. If it ends before that, it is timed like any other. Without --only, a slower process says
+  // little about a metric, so the original then has all the time that is left.
+  void race_original(double offloaded_seconds) {
+    const Options& options = session_.options;
+    double spare = session_.seconds_left() - 2 * offloaded_seconds;
+    if (options.metric.empty() || !options.compiler.only_function.empty()) {
+      spare = std::min(spare, kShareForOriginal * options.budget_seconds);
+    }
+    const double limit = std::max(kClearlyBehind * offloaded_seconds + 0.1, spare);
+    session_.progress("running the original at the real size, for at most {}", report::duration_text(limit));
+    const Run run = run_original(limit);
+    if (run.results.exit.kind == process::Exit::Kind::TimedOut) {
+      timing_.bound = {limit, offloaded_seconds};
+    } else {
+      take_original(run);
+      lab_.original_seconds = run.seconds();
+    }
+  }
+
+  // Brief programs are the noisiest, and the cheapest to repeat.
+  size_t rounds_wanted(const Finalist& finalist) const {
+    if (timing_.bound || (is_won() && timing_.speedup().lowest > kClearlyBehind)) return kSamplesInDuel;
+    const auto affordable = static_cast<size_t>(kSecondsForCloseDuel / (finalist.seconds + *lab_.original_seconds));
+    return std::clamp(affordable, is_won() ? kSamplesInDuel : kSamplesInCloseDuel, kSamplesInBriefDuel);
   }
 
   // The two take turns while there is time. Past the budget, only as long as an apparent win is still in doubt.
   std::optional<std::string> take_turns(const Finalist& finalist, const RunRequest& request) {
     bool timed_with_trace = true;
     double spent_on_original = 0;
-    for (size_t round = 0; round < (is_won() ? kSamplesInDuel : kSamplesInCloseDuel); ++round) {
-      const bool in_doubt = round < 2 && !is_won() &&
-                            search::advantage(search::median(costs_of(timing_.original)), finalist.cost()) > 1.1;
-      if (in_doubt || session_.seconds_left() > finalist.seconds) {
+    for (size_t round = 0; round < rounds_wanted(finalist); ++round) {
+      const auto in_doubt = [&] {
+        return round < 2 && !is_won() && search::advantage(session_.original_cost(), finalist.cost()) > 1.1;
+      };
+      if (in_doubt() || session_.seconds_left() > 1.1 * finalist.seconds) {
         const search::Measurement again = lab_.referee.judge(finalist.plan, lab_.runner.run(request));
         if (again.status != Status::Good) return again.detail;
         if (std::exchange(timed_with_trace, false)) timing_.offloaded.clear();
         timing_.offloaded.push_back(again.figure);
       }
-      const bool enough =
-          is_won() && timing_.crowd == 1 &&
-          (spent_on_original > 0.1 * session_.options.budget_seconds || timing_.original.size() > round + 1);
-      if ((in_doubt && !is_won()) || (!enough && session_.seconds_left() > 1.1 * lab_.baseline.seconds())) {
-        time_original();
-        spent_on_original += lab_.baseline.seconds();
+      if (!lab_.original_seconds) continue;
+      const double seconds = *lab_.original_seconds;
+      const bool enough = is_won() && spent_on_original + seconds > kShareForOriginal * session_.options.budget_seconds;
+      if (in_doubt() || (!enough && session_.seconds_left() > 1.1 * seconds)) {
+        take_original(run_original(session_.options.timeout_seconds));
+        spent_on_original += seconds;
       }
     }
     return std::nullopt;
@@ -186,6 +232,7 @@ class Finals {
     std::optional<std::string> flaw;
     if (first.status == Status::Good) {
       timing_.offloaded = {first.figure};
+      if (!lab_.original_seconds) race_original(first.seconds);
       request.purpose = RunRequest::Purpose::Measure;
       flaw = take_turns(finalist, request);
     } else {
@@ -207,7 +254,10 @@ class Finals {
   void describe_winner(const search::Plan& plan, const search::Measurement& run) {
     report::Report& report = session_.report;
     launch::Statistics statistics = statistics_of(run);
-    bool widened = !run.detail.empty();
+    const std::string difference = lab_.inspector.output_of(plan).value_or(run).detail;
+    bool widened = !difference.empty();
+    report.checks.same_kernels =
+        lab_.control.session.placer.place(plan).routines == session_.placer.place(plan).routines;
     for (const auto& [id, finding] : lab_.inspector.findings(plan)) {
       launch::NestStatistics& nest = report.loops[*session_.subject.find_nest(id)].statistics;
       nest.device_runs = statistics.nests[id].device_runs;
@@ -217,12 +267,13 @@ class Finals {
       nest.checked_values = finding.statistics.checked_values;
       nest.largest_error = finding.statistics.largest_error;
       widened |= finding.widened;
+      report.checks.by_stand_ins |= finding.by_stand_in;
     }
     if (widened) {
       report.notes.push_back(fmt::format(
           "A reordered sum differs from the original's by more than the tolerance{}. It agrees with the same sum in "
           "higher precision, so the larger rounding error is the original's. --strict-fp keeps the original's order.",
-          run.detail.empty() ? "" : " (" + run.detail + ")"));
+          difference.empty() ? "" : " (" + difference + ")"));
     }
     if (timing_.crowd > 1) {
       report.notes.push_back(fmt::format(

@@ -17,6 +17,7 @@ search::Plan plan_everything(const Session& session, const Device& device, bool 
   const Subject& subject = session.subject;
   search::Plan plan = session.empty_plan();
   plan.small_runs_on_host = false;
+  subject.schedule(with_inner_nests ? subject.nests() : subject.outermost_nests(), device.target, process::kNoLimit);
   std::set<size_t> covered;
   for (const size_t nest : subject.nests()) {
     process::throw_if_interrupted();

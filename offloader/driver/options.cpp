@@ -1,6 +1,6 @@
 #include "offloader/driver/options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <cmath>
@@ -25,6 +25,8 @@ Exit status: 0 done (also when the original is fastest), 1 failed, 2 wrong usage
 struct Switches {
   ProjectRequest project;
   bool explain = false, dump_ir = false, offload_all = false;
+  std::optional<std::string> small_flags, small_arguments, small_input;
+  std::string strategy;
 };
 
 CLI::Validator number_check(bool zero_allowed) {
@@ -78,8 +80,13 @@ void declare_options(CLI::App& app, Options& options, Switches& switches) {
   value("--timeout", "SECONDS", options.timeout_seconds, "Limit on a run of the original [twice the budget]")
       ->check(positive);
 
+  group = "For a long program: check at a small size, and tune at the real one";
+  value("--small-flags", "FLAGS", switches.small_flags, "Further compiler flags for the small size, such as '-DN=100'");
+  value("--small-args", "WORDS", switches.small_arguments, "The program's arguments at the small size");
+  value("--small-stdin", "FILE", switches.small_input, "Its standard input there");
+
   group = "Searching and checking";
-  value("--budget", "SECONDS", options.budget_seconds, "Bound on the search [120]")->check(positive);
+  value("--budget", "SECONDS", options.budget_seconds, "The time for the whole command [120]")->check(positive);
   CLI::Option* metric = value("--metric", "REGEX", options.metric, "Minimise the number that is printed there");
   flag("--maximize", options.maximize, "The metric is a rate")->needs(metric);
   value("--rtol", "X", options.tolerance.rtol, "Relative tolerance [1e-9 for double, 1e-4 for float]")
@@ -90,6 +97,13 @@ void declare_options(CLI::App& app, Options& options, Switches& switches) {
   value("--population", "N", options.search.population, "Trials in each generation [8]")
       ->check(CLI::Range(1, 10000).description(""));
   value("--generations", "N", options.search.generations, "At most this many [100]")->check(not_negative);
+  value("--patience", "N", options.search.patience, "Generations without a gain that end the search [5]")
+      ->check(positive);
+
+  group = "For benchmarks of the search";
+  value("--landscapes", "DIR", options.landscapes, "Time every routine of each hot nest, and write the times here");
+  value("--strategy", "NAME", switches.strategy, "genetic, or random sampling to compare it with [genetic]")
+      ->check(CLI::IsMember({"genetic", "random"}).description(""));
 }
 
 // Returns our own words, having set aside the compiler's and the program's.
@@ -113,6 +127,55 @@ std::vector<std::string> sort_words(CLI::App& app, const std::vector<std::string
   return ours;
 }
 
+void require_input(const char* option, const std::filesystem::path& file) {
+  if (!std::filesystem::exists(file) || std::filesystem::is_directory(file)) {
+    throw frontends::InputError(fmt::format("{} {}: no such file", option, file.string()));
+  }
+}
+
+// A macro that the small size defines replaces the real size's.
+frontends::Project small_project(ProjectRequest request, const std::vector<std::string>& flags) {
+  for (size_t index = 0; index < flags.size(); ++index) {
+    const std::string& flag = flags[index];
+    if (!flag.starts_with('-')) {
+      throw UsageError(fmt::format("--small-flags: '{}' is no compiler flag; arguments go into --small-args", flag));
+    }
+    const bool has_value = takes_value(flag) && index + 1 < flags.size();
+    if (flag.starts_with("-D")) {
+      const std::string definition = has_value ? flags[index + 1] : flag.substr(2);
+      request.flags.push_back("-U" + definition.substr(0, definition.find_first_of("=(")));
+    }
+    request.flags.push_back(flag);
+    if (has_value) request.flags.push_back(flags[++index]);
+  }
+  return make_project(request);
+}
+
+std::optional<SmallSize> small_size_of(const Options& options, const Switches& switches) {
+  SmallSize small;
+  std::vector<std::string> words;
+  if (switches.small_flags) {
+    small.project = small_project(switches.project, split_words(*switches.small_flags));
+    words.push_back(*switches.small_flags);
+  }
+  if (switches.small_arguments) {
+    if (!options.run_command.empty()) throw UsageError("--small-args cannot change a --run command; use --small-flags");
+    small.arguments = split_words(*switches.small_arguments);
+    words.push_back("arguments " + *switches.small_arguments);
+  }
+  if (switches.small_input) {
+    require_input("--small-stdin", small.input.emplace(*switches.small_input));
+    words.push_back("input " + *switches.small_input);
+  }
+  if (words.empty()) return std::nullopt;
+  if (options.mode != Options::Mode::Search) throw UsageError("a small size is only for the search");
+  if (!small.input && options.input != "/dev/null" && !std::filesystem::is_regular_file(options.input)) {
+    throw UsageError("--stdin names a pipe, which cannot serve both sizes; add --small-stdin FILE");
+  }
+  small.words = fmt::format("{}", fmt::join(words, ", "));
+  return small;
+}
+
 void complete(Options& options, const Switches& switches) {
   using Mode = Options::Mode;
   if (!options.plan.empty()) options.mode = Mode::Plan;
@@ -131,12 +194,20 @@ void complete(Options& options, const Switches& switches) {
   options.project = make_project(switches.project);
   options.stem = options.project.sources[0].path.stem();
   if (options.output.empty()) options.output = options.stem + ".clocl";
-  if (!std::filesystem::exists(options.input) || std::filesystem::is_directory(options.input)) {
-    throw frontends::InputError(fmt::format("--stdin {}: no such file", options.input.string()));
-  }
+  require_input("--stdin", options.input);
+  if (switches.strategy == "random") options.search.strategy = search::Settings::Strategy::Random;
+  options.small = small_size_of(options, switches);
 }
 
 }  // namespace
+
+Options at_small_size(Options options) {
+  const SmallSize small = std::exchange(options.small, std::nullopt).value();
+  options.project = small.project.value_or(options.project);
+  options.arguments = small.arguments.value_or(options.arguments);
+  options.input = small.input.value_or(options.input);
+  return options;
+}
 
 std::optional<Options> parse_command_line(const std::vector<std::string>& arguments) {
   Options options{.command = "clocl-offload"};

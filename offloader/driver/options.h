@@ -19,6 +19,16 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// What differs at the size at which results are checked.
+struct SmallSize {
+  std::optional<frontends::Project> project;
+  std::optional<std::vector<std::string>> arguments;
+  std::optional<std::filesystem::path> input;
+  std::string words;  // for the report
+};
+
+constexpr const char* kSmallSizeAdvice = ", or check at a smaller size with --small-flags or --small-args";
+
 struct Options {
   enum class Mode { Search, OffloadAll, Plan, Explain, DumpIr };
   Mode mode = Mode::Search;
@@ -43,7 +53,12 @@ struct Options {
   check::Tolerance tolerance;
   double budget_seconds = 120;
   search::Settings search;
+  std::filesystem::path landscapes;  // if not empty, the time of every routine of each tuned nest goes here
+  std::optional<SmallSize> small;    // if there is one, the original runs to its end only there
 };
+
+// The same options for the small size, which they must have.
+Options at_small_size(Options options);
 
 // Absent once it has printed the help or the version. Throws UsageError, and InputError for a file that is missing.
 std::optional<Options> parse_command_line(const std::vector<std::string>& arguments);

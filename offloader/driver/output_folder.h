@@ -1,6 +1,7 @@
 // The folder that -o names. It is ours if it is new or empty, or holds our state folder, `.clocl`.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 
 #include "offloader/driver/options.h"
@@ -20,6 +21,10 @@ class OutputFolder {
   std::filesystem::path measurements() const { return state_ / "measurements.sqlite"; }
   // Empty at the start, and removed at the end.
   const std::filesystem::path& work() const { return work_->path(); }
+  // A path in there that has not been used. Any thread may call it.
+  std::filesystem::path new_path(const std::string& stem) const {
+    return work() / (stem + "-" + std::to_string(++paths_));
+  }
 
  private:
   std::filesystem::path path_;
@@ -28,6 +33,7 @@ class OutputFolder {
   bool created_ = false;
   std::optional<process::Descriptor> lock_;
   std::optional<process::ScratchFolder> work_;
+  mutable std::atomic<int> paths_ = 0;
 };
 
 }  // namespace clocl::driver

@@ -46,8 +46,11 @@ search::Measurement Referee::judge(const search::Plan& plan, const Run& run) {
 
   check::Tolerance tolerance = session_.options.tolerance;
   tolerance.has_float = session_.placer.place(used).has_float;
-  const check::Comparison comparison = baseline_.checker.compare(baseline_.run.results, run.results, tolerance);
-  if (!comparison.same()) {
+  if (session_.options.small) {
+    if (run.results.exit.code != baseline_.run.results.exit.code)
+      return reject(Status::Failed, "it " + run.last_words());
+  } else if (const auto comparison = baseline_.checker.compare(baseline_.run.results, run.results, tolerance);
+             !comparison.same()) {
     const WideSums::Sums sums = wide_sums_.reordered_by(used);
     const check::Results* wide = sums.empty() ? nullptr : wide_sums_.reference(sums);
     if (wide == nullptr || !baseline_.checker.compare(*wide, run.results, tolerance).same()) {

@@ -13,7 +13,8 @@ class Referee {
       : session_(session), baseline_(baseline), wide_sums_(wide_sums) {}
 
   // The detail of a good measurement is empty, unless it was judged against wider sums: then it says how the results
-  // differ from the original's.
+  // differ from the original's. If the baseline is of a small size and the session is not, only exit statuses are
+  // compared.
   search::Measurement judge(const search::Plan& plan, const Run& run);
 
  private:

@@ -9,6 +9,7 @@
 #include "icd/client/connection.h"
 #include "offloader/driver/project.h"
 #include "offloader/launch/placement.h"
+#include "offloader/launch/tuning.h"
 #include "offloader/sandbox/settings.h"
 
 namespace clocl::driver {
@@ -113,7 +114,7 @@ std::string Run::last_words() const {
 }
 
 Runner::Runner(const Options& options, const OutputFolder& folder)
-    : options_(options), folder_(folder), input_(folder.work() / "input"), caches_(kernel_caches()) {
+    : options_(options), folder_(folder), input_(folder.new_path("input")), caches_(kernel_caches()) {
   // The loader would only warn, and the program would then write to the user's files.
   const std::filesystem::path library = client::install_prefix() / "lib" / kSandboxLibrary;
   if (!std::filesystem::exists(library)) throw std::runtime_error(library.string() + " is missing; reinstall clocl");
@@ -132,12 +133,14 @@ process::Invocation Runner::invocation_for(const RunRequest& request, const std:
   const std::filesystem::path direct = place / kDirectFolder;
   const auto when = [](bool condition, const std::string& value) { return condition ? value : ""; };
   const auto number = [](const std::optional<double>& value) { return value ? fmt::format("{}", *value) : ""; };
+  const bool tuning = !request.tuning_folder.empty();
   process::Invocation invocation{
       // LD_PRELOAD cannot hold a path with a space.
       .environment = {{"LD_PRELOAD", prepended(kSandboxLibrary, "LD_PRELOAD")},
                       {"LD_LIBRARY_PATH", prepended(client::install_prefix() / "lib", "LD_LIBRARY_PATH")},
                       {CLOCL_SANDBOX_FOLDER, place / kSandboxFolder},
-                      {CLOCL_SANDBOX_SHARED, caches_ + direct.string()},
+                      {CLOCL_SANDBOX_SHARED,
+                       caches_ + direct.string() + when(tuning, "\n" + request.tuning_folder.string())},
                       {CLOCL_SANDBOX_DRIVER, std::to_string(getpid())},
                       {CLOCL_SANDBOX_SKEW, when(request.purpose == Survey, "1")},
                       {CLOCL_SANDBOX_SAMPLED, when(request.purpose == Survey, request.executable)},
@@ -146,6 +149,7 @@ process::Invocation Runner::invocation_for(const RunRequest& request, const std:
                       {launch::kStatisticsVariable, direct / "statistics"},
                       {launch::kProfileVariable, when(request.purpose == Profile, "1")},
                       {launch::kCheckVariable, when(request.purpose == Check, "1")},
+                      {launch::tuning::kFolderVariable, request.tuning_folder},
                       {launch::kRtolVariable, number(options_.tolerance.rtol)},
                       {launch::kAtolVariable, number(options_.tolerance.atol)},
                       {"CLOCL_TRACE", when(request.purpose == Trace, direct / "trace.json")},
@@ -156,6 +160,8 @@ process::Invocation Runner::invocation_for(const RunRequest& request, const std:
       .errors = place / "errors",
       .limit_seconds = request.limit_seconds,
       .stop = request.stop};
+  // A binary of PoCL's costs a second compilation, and few of these routines are used again.
+  if (tuning && request.placed->uses_cpu) invocation.environment["CLOCL_CACHE"] = "0";
   // Every version goes by the delivered program's name, since programs print it.
   if (options_.run_command.empty()) {
     invocation.executable = request.executable;
@@ -171,7 +177,7 @@ process::Invocation Runner::invocation_for(const RunRequest& request, const std:
 }
 
 Run Runner::run(const RunRequest& request) const {
-  Run run{std::make_unique<process::ScratchFolder>(folder_.work() / fmt::format("run-{}", ++runs_))};
+  Run run{std::make_unique<process::ScratchFolder>(folder_.new_path("run"))};
   const std::filesystem::path& place = run.folder->path();
   const std::filesystem::path direct = place / kDirectFolder;
   std::filesystem::create_directories(direct / "statistics");

@@ -1,7 +1,6 @@
 // Runs a version of the program as the user would, but in a sandbox: it reads the user's files and cannot change them.
 #pragma once
 
-#include <atomic>
 #include <memory>
 
 #include "offloader/check/results.h"
@@ -20,6 +19,7 @@ struct RunRequest {
   const Placed* placed = nullptr;  // in place of the program's own placement
   double limit_seconds = process::kNoLimit;
   std::stop_token stop;
+  std::filesystem::path tuning_folder;  // see HeldProgram
 };
 
 // Its files last as long as it does.
@@ -51,7 +51,6 @@ class Runner {
   const OutputFolder& folder_;
   std::filesystem::path input_;
   std::string caches_;
-  mutable std::atomic<int> runs_ = 0;
 };
 
 }  // namespace clocl::driver

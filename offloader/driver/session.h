@@ -9,6 +9,7 @@
 #include "offloader/driver/placer.h"
 #include "offloader/process/process.h"
 #include "offloader/report/report.h"
+#include "offloader/search/samples.h"
 
 namespace clocl::driver {
 
@@ -19,13 +20,17 @@ struct Session {
   const Subject& subject;
   const std::vector<Device>& devices;
   report::Report& report;
-  Builder builder{options.project, subject.program(), folder.work()};
+  Builder builder{options.project, subject.program(), folder};
   Placer placer{subject, devices};
 
   // A little of the budget is kept for writing the results.
   double seconds_left() const { return 0.96 * options.budget_seconds - clock.seconds(); }
   // Lower is better.
   double cost_of(double figure) const { return options.maximize ? -figure : figure; }
+  // kFailed if it has not been measured.
+  double original_cost() const {
+    return report.timing.original.empty() ? search::kFailed : cost_of(search::median(report.timing.original));
+  }
 
   search::Plan empty_plan() const {
     return {.start_before_main = !options.metric.empty(),

@@ -1,6 +1,9 @@
 #include "offloader/driver/subject.h"
 
 #include <algorithm>
+#include <atomic>
+
+#include "offloader/process/process.h"
 
 namespace clocl::driver {
 
@@ -17,6 +20,26 @@ Subject::Subject(const frontends::Project& project, const compiler::Options& opt
     }
     if (parallel_around < 2) nests_.push_back(index);
   }
+}
+
+std::vector<size_t> Subject::outermost_nests() const {
+  std::vector<size_t> outermost;
+  std::ranges::copy_if(nests_, std::back_inserter(outermost), [&](size_t nest) { return !outer_nest(nest); });
+  return outermost;
+}
+
+size_t Subject::schedule(const std::vector<size_t>& nests, const schedule::Target& target, double seconds) const {
+  const process::Stopwatch watch;
+  std::atomic<size_t> next = 0;
+  process::in_parallel(process::usable_cores(), process::usable_cores(), [&](size_t /*worker*/) {
+    while (next == 0 || watch.seconds() < seconds) {
+      process::throw_if_interrupted();
+      const size_t index = next++;
+      if (index >= nests.size()) break;
+      verdicts_[nests[index]].candidate->unfit_for(target);
+    }
+  });
+  return std::min<size_t>(next, nests.size());
 }
 
 const std::shared_ptr<const compiler::Candidate>& Subject::candidate(size_t nest,

@@ -27,6 +27,10 @@ class Subject {
   // The loops that may be placed, outer ones first. Those within two parallel candidates are left out: they would
   // hardly ever be chosen, and being able to choose them slows the loops that stay on the host.
   const std::vector<size_t>& nests() const { return nests_; }
+  std::vector<size_t> outermost_nests() const;
+  // Finds the schedules of these nests on every core, which their first use would do one by one. It goes in order,
+  // starts none but the first after `seconds`, and returns how many it did.
+  size_t schedule(const std::vector<size_t>& nests, const schedule::Target& target, double seconds) const;
   // Null if the choices include kStrictRounding, and the nest cannot be offloaded then.
   const std::shared_ptr<const compiler::Candidate>& candidate(size_t nest, const schedule::Choices& choices = {}) const;
   // The nearest candidate around a loop.

@@ -11,10 +11,9 @@ namespace {
 
 constexpr double kStartUpSeconds = 3;  // what a patient trial grants
 
-// The time to compile a routine's kernels, generously. A patient trial has many times as much.
 constexpr double kCompileSecondsPerKernel = 0.5;
 constexpr double kCompileSecondsPerCpuKernel = 2;
-constexpr double kCompilePatience = 8;
+constexpr double kCompilePatience = 8;  // a patient trial has so many times as long
 
 double count_kernels(std::string_view source) {
   double count = 0;
@@ -28,14 +27,10 @@ std::string placement_in_words(const Subject& subject, const search::Plan& plan)
   for (const auto& [id, nest] : plan.nests) {
     if (nest.follows_data) continue;
     const size_t loop = *subject.find_nest(id);
-    std::vector<std::string> knobs;
-    for (const auto& [name, value] : nest.choices) {
-      if (value != "auto") knobs.push_back(name + "=" + value);
-    }
     const ir::Origin& origin = subject.loop(loop).origin;
     parts[loop] = fmt::format("{}:{} on {}", std::filesystem::path(origin.file).filename().string(), origin.line,
                               nest.device.type);
-    if (!knobs.empty()) parts[loop] += fmt::format(" ({})", fmt::join(knobs, " "));
+    if (const std::string knobs = report::in_words(nest.choices); !knobs.empty()) parts[loop] += " (" + knobs + ")";
   }
   std::string words;
   for (const auto& [loop, part] : parts) words += (words.empty() ? "" : ", ") + part;
@@ -44,16 +39,26 @@ std::string placement_in_words(const Subject& subject, const search::Plan& plan)
 
 }  // namespace
 
-Trials::Trials(Session& session, const Runner& runner, const Baseline& baseline, Referee& referee, search::Store& store,
-               std::filesystem::path executable)
+double compile_seconds(double kernels, bool for_cpu) {
+  return (1 + kernels) * (for_cpu ? kCompileSecondsPerCpuKernel : kCompileSecondsPerKernel);
+}
+
+Trials::Trials(Session& session, const Runner& runner, std::optional<double> original_seconds, Referee& referee,
+               search::Store& store, std::filesystem::path executable)
     : session_(session),
       runner_(runner),
       referee_(referee),
       store_(store),
       executable_(std::move(executable)),
-      original_cost_(session.cost_of(search::median(session.report.timing.original))),
+      original_cost_(session.original_cost()),
+      original_seconds_(original_seconds.value_or(0)),
       best_cost_(original_cost_),
-      best_seconds_(baseline.seconds()) {}
+      best_seconds_(original_seconds_) {}
+
+double Trials::cutoff_seconds() const {
+  if (best_cost_ == search::kFailed) return session_.options.timeout_seconds;
+  return (best_seconds_ < 0.05 * session_.options.budget_seconds ? 2 : 1.3) * best_seconds_;
+}
 
 const Trials::Entry* Trials::measure(const search::Plan& plan, int generation, double seconds, bool patient) {
   const Placed placed = session_.placer.place(plan);
@@ -65,41 +70,60 @@ const Trials::Entry* Trials::measure(const search::Plan& plan, int generation, d
   return &record(plan, placed, *measurement, generation, false);
 }
 
+const Trials::Entry* Trials::scout(const search::Plan& plan, double seconds, bool patient) {
+  const Entry* entry = measure(plan, 0, seconds, patient);
+  if (entry != nullptr) entries_.at(session_.placer.place(plan).digest).is_guess = true;
+  return entry;
+}
+
+double Trials::kernels_to_compile(const Placed& placed) const {
+  double kernels = 0;
+  for (const auto& [id, routine] : placed.routines) {
+    if (!compiled_.contains(routine)) kernels += count_kernels(placed.files.at(id + ".cl"));
+  }
+  return kernels;
+}
+
+double Trials::seconds_to_scout(const search::Plan& plan) const {
+  const Placed placed = session_.placer.place(plan);
+  return cutoff_seconds() + kStartUpSeconds + compile_seconds(kernels_to_compile(placed), placed.uses_cpu);
+}
+
 // The user's runs find their kernels compiled, so a run that has to compile some is only a rehearsal. It does count
 // when the program times itself and all compiling is over before it starts, which a CPU's driver does not promise.
 std::optional<search::Measurement> Trials::run_trial(const search::Plan& plan, const Placed& placed, double seconds,
                                                      bool patient) {
-  if (seconds < 2 * best_seconds_) return std::nullopt;
+  // Against the original, a good plan may need much less than that.
+  if (seconds < (best_cost_ < original_cost_ ? 2 * best_seconds_ : std::min(best_seconds_, kStartUpSeconds))) {
+    return std::nullopt;
+  }
   const double end = session_.clock.seconds() + seconds;
   // A program that times itself is not behind for the time that its device takes to start.
   const double slack = patient ? kStartUpSeconds : 0.1 + (plan.start_before_main ? 1.5 * start_seconds_ : 0);
-  const double cutoff = (best_seconds_ < 0.05 * session_.options.budget_seconds ? 2 : 1.3) * best_seconds_ + slack;
+  const double cutoff = cutoff_seconds() + slack;
   const auto attempt = [&](double limit) -> std::optional<search::Measurement> {
     const double left = end - session_.clock.seconds();
+    if (left <= 0) return std::nullopt;
     const Run run = runner_.run({.executable = executable_, .placed = &placed, .limit_seconds = std::min(limit, left)});
     if (run.results.exit.kind == process::Exit::Kind::TimedOut && left < limit) return std::nullopt;
     return referee_.judge(plan, run);
   };
 
-  double kernels = 0;
-  for (const auto& [id, routine] : placed.routines) {
-    if (!compiled_.contains(routine)) kernels += count_kernels(placed.files.at(id + ".cl"));
-  }
+  const double kernels = kernels_to_compile(placed);
   if (kernels == 0) return attempt(cutoff);
-  const double compile_seconds =
-      (1 + kernels) * (placed.uses_cpu ? kCompileSecondsPerCpuKernel : kCompileSecondsPerKernel);
-  const std::optional<search::Measurement> rehearsal =
-      attempt(cutoff + (patient ? kCompilePatience : 1) * compile_seconds);
+  const double compiling = compile_seconds(kernels, placed.uses_cpu);
+  const std::optional<search::Measurement> rehearsal = attempt(cutoff + (patient ? kCompilePatience : 1) * compiling);
   using enum search::Measurement::Status;
   if (!rehearsal || rehearsal->status == Stopped || rehearsal->status == Failed) return rehearsal;
   for (const auto& [id, routine] : placed.routines) compiled_.insert(routine);
   const bool compiling_is_lost_in_it =
-      rehearsal->seconds > std::max({0.15 * session_.options.budget_seconds, 3 * compile_seconds,
-                                     10 * statistics_of(*rehearsal).startup_seconds});
+      rehearsal->seconds >
+      std::max({0.15 * session_.options.budget_seconds, 3 * compiling, 10 * statistics_of(*rehearsal).startup_seconds});
   if (rehearsal->status == Good && (compiling_is_lost_in_it || (plan.start_before_main && !placed.uses_cpu))) {
     return rehearsal;
   }
-  return attempt(cutoff);
+  const std::optional<search::Measurement> measurement = attempt(cutoff);
+  return measurement ? measurement : rehearsal;
 }
 
 const Trials::Entry& Trials::record(const search::Plan& plan, const Placed& placed,
@@ -110,20 +134,33 @@ const Trials::Entry& Trials::record(const search::Plan& plan, const Placed& plac
       fmt::format("{}: {}", name_of(measurement.status), measurement.detail.substr(0, measurement.detail.find('\n')));
   if (measurement.status == search::Measurement::Status::Stopped) result = measurement.detail;
   if (good) {
-    result = fmt::format("{}, {:.2f}x{}", session_.report.timing.text(measurement.figure),
-                         search::advantage(original_cost_, cost), cost < best_cost_ ? ", the best so far" : "");
+    result = session_.report.timing.text(measurement.figure);
+    if (original_cost_ != search::kFailed) result += fmt::format(", {:.2f}x", search::advantage(original_cost_, cost));
+    if (cost < best_cost_) result += ", the best so far";
   }
   if (good) start_seconds_ = std::clamp(statistics_of(measurement).startup_seconds, start_seconds_, kStartUpSeconds);
-  if (cost < best_cost_) {
-    best_cost_ = cost;
-    best_seconds_ = measurement.seconds;
-  }
   std::vector<report::Trial>& trials = session_.report.search.trials;
   trials.push_back(
       {generation, session_.clock.seconds(), placement_in_words(session_.subject, plan), measurement, stored});
   session_.progress("trial {} (generation {}{}): {}", trials.size(), generation, stored ? ", measured earlier" : "",
                     result);
-  return entries_[placed.digest] = {plan, measurement, cost};
+  const Entry& entry = entries_[placed.digest] = {plan, measurement, cost};
+  set_pace(entry);
+  return entry;
+}
+
+void Trials::set_pace(const Entry& entry) {
+  if (entry.cost >= best_cost_) return;
+  best_cost_ = entry.cost;
+  best_seconds_ = entry.measurement.seconds;
+}
+
+void Trials::set_aside(const std::function<bool(const Entry&)>& unfit) {
+  best_cost_ = original_cost_;
+  best_seconds_ = original_seconds_;
+  for (const auto& [digest, entry] : entries_) {
+    if (!unfit(entry)) set_pace(entry);
+  }
 }
 
 search::Measurement Trials::repeat(const search::Plan& plan) {

@@ -5,30 +5,47 @@
 
 namespace clocl::driver {
 
+// The time to compile a routine's kernels, generously.
+double compile_seconds(double kernels, bool for_cpu);
+
 class Trials {
  public:
   struct Entry {
     search::Plan plan;
     search::Measurement measurement;
     double cost = search::kFailed;
+    bool is_guess = false;  // the cost model's, with nothing tuned
+
+    search::Plan used_plan() const { return used_part(plan, statistics_of(measurement)); }
   };
 
   // The arguments must outlive the object.
-  Trials(Session& session, const Runner& runner, const Baseline& baseline, Referee& referee, search::Store& store,
-         std::filesystem::path executable);
+  Trials(Session& session, const Runner& runner, std::optional<double> original_seconds, Referee& referee,
+         search::Store& store, std::filesystem::path executable);
 
   // Null if the plan is not in the store and cannot be measured within `seconds`. A run is stopped once it is clearly
   // behind the best, which a `patient` trial puts off until a device has had time to start.
   const Entry* measure(const search::Plan& plan, int generation, double seconds, bool patient = false);
+  // The same for the cost model's guess.
+  const Entry* scout(const search::Plan& plan, double seconds, bool patient);
+  // The least time in which a patient trial of the plan has a fair chance.
+  double seconds_to_scout(const search::Plan& plan) const;
   // One more run of a plan that was good.
   search::Measurement repeat(const search::Plan& plan);
 
+  // Later trials need not keep up with the plans that are `unfit`.
+  void set_aside(const std::function<bool(const Entry&)>& unfit);
+
   // The best first.
   std::vector<const Entry*> ranking() const;
-  // How long the best program so far runs. It may be the original.
+  // How long the best program so far runs. It may be the original. 0 until one has run at this size.
   double best_seconds() const { return best_seconds_; }
+  // When a run is clearly behind that one.
+  double cutoff_seconds() const;
 
  private:
+  double kernels_to_compile(const Placed& placed) const;
+  void set_pace(const Entry& entry);
   std::optional<search::Measurement> run_trial(const search::Plan& plan, const Placed& placed, double seconds,
                                                bool patient);
   const Entry& record(const search::Plan& plan, const Placed& placed, const search::Measurement& measurement,
@@ -42,6 +59,7 @@ class Trials {
   std::map<std::string, Entry> entries_;  // by the placement's digest
   std::set<std::string> compiled_;        // routines that are in the kernel caches by now
   double original_cost_;
+  double original_seconds_;
   double best_cost_;
   double best_seconds_;
   double start_seconds_ = 0.5;  // the longest that a device has taken

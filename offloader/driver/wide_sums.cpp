@@ -23,7 +23,11 @@ const std::filesystem::path& WideSums::executable(const Sums& sums) {
 
 const check::Results* WideSums::reference(const Sums& sums) {
   if (!references_.contains(sums)) {
-    if (!references_.empty() && session_.seconds_left() < 4 * baseline_.seconds()) return nullptr;
+    const auto is_good = [](const report::Trial& trial) {
+      return trial.measurement.status == search::Measurement::Status::Good;
+    };
+    const bool can_do_without = !references_.empty() || std::ranges::any_of(session_.report.search.trials, is_good);
+    if (can_do_without && session_.seconds_left() < 4 * baseline_.seconds()) return nullptr;
     session_.progress("running the original with its reordered sums in higher precision");
     references_.emplace(sums,
                         runner_.run({.executable = executable(sums), .limit_seconds = 10 * baseline_.seconds() + 10}));

@@ -19,6 +19,9 @@ constexpr const char* kStopsFile = "stops";
 constexpr const char* kRequestPipe = "requests";
 constexpr const char* kReplyPipe = "replies";
 
+// In a check, a placement's nest of the name ID + kStandInSuffix runs in place of the original loop of the nest ID.
+constexpr const char* kStandInSuffix = "+";
+
 constexpr const char* kAt = "at";
 constexpr const char* kBuild = "build";
 constexpr const char* kBuilt = "built";

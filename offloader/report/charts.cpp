@@ -90,11 +90,12 @@ Html samples_chart(const Timing& timing) {
 Html convergence_chart(const Search& search, const Timing& timing) {
   constexpr double kRejectedRow = 14, kTop = 36, kBottom = 250;
   const auto is_good = [](const Trial& trial) { return trial.measurement.status == search::Measurement::Status::Good; };
-  const double original = search::median(timing.original);
-  std::vector<double> figures = {original};
+  std::vector<double> figures;
+  if (!timing.original.empty()) figures.push_back(search::median(timing.original));
   for (const Trial& trial : search.trials) {
     if (is_good(trial)) figures.push_back(trial.measurement.figure);
   }
+  if (figures.empty()) return {};
   const auto range = std::ranges::minmax(figures);
   const Axis y(range.min, range.max, kBottom, kTop);
   const Axis x(0, static_cast<double>(search.trials.size()), kPlotLeft, kPlotRight);
@@ -109,14 +110,16 @@ Html convergence_chart(const Search& search, const Timing& timing) {
       marks.add("{}", vertical_rule(x(tick), kBottom, kBottom + 4, fmt::format("{}", tick)));
     }
   }
-  marks.add(R"(<text class="middle" x="{}" y="{}">trial</text>)", (kPlotLeft + kPlotRight) / 2, kBottom + 38)
-      .add(R"(<path class="baseline" d="M{} {:.1f}H{}"/>)", kPlotLeft, y(original), kPlotRight)
-      .add(R"(<text class="end" x="{}" y="{:.1f}">original</text>)", kPlotRight, y(original) - 6);
-  if (figures.size() <= search.trials.size()) marks.add("{}", side_label(kRejectedRow, "rejected"));
+  marks.add(R"(<text class="middle" x="{}" y="{}">trial</text>)", (kPlotLeft + kPlotRight) / 2, kBottom + 38);
+  double best = figures[0];
+  if (!timing.original.empty()) {
+    marks.add(R"(<path class="baseline" d="M{} {:.1f}H{}"/>)", kPlotLeft, y(best), kPlotRight)
+        .add(R"(<text class="end" x="{}" y="{:.1f}">original</text>)", kPlotRight, y(best) - 6);
+  }
+  if (!std::ranges::all_of(search.trials, is_good)) marks.add("{}", side_label(kRejectedRow, "rejected"));
 
-  std::string steps = fmt::format("M{} {:.1f}", kPlotLeft, y(original));
+  std::string steps = fmt::format("M{} {:.1f}", kPlotLeft, y(best));
   Html dots;
-  double best = original;
   double number = 0;
   for (const Trial& trial : search.trials) {
     const double figure = trial.measurement.figure;

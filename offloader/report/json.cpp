@@ -66,7 +66,13 @@ Json json_of(const Timing& timing) {
                {"original", timing.original},
                {"offloaded", timing.offloaded},
                {"programs_running_with_original", timing.crowd - 1},
-               {"speedup", Json()}};
+               {"speedup", Json()},
+               {"bound", Json()}};
+  if (timing.bound) {
+    json["bound"] = {{"original_stopped_after", timing.bound->stopped_after},
+                     {"offloaded_seconds", timing.bound->offloaded_seconds},
+                     {"least_speedup", timing.bound->least_speedup()}};
+  }
   if (!timing.original.empty() && !timing.offloaded.empty()) {
     const Timing::Speedup speedup = timing.speedup();
     json["speedup"] = {{"median", speedup.median}, {"lowest", speedup.lowest}, {"highest", speedup.highest}};
@@ -85,6 +91,18 @@ Json json_of(const Trial& trial) {
           {"seconds", measurement.seconds},
           {"detail", measurement.detail},
           {"stored", trial.stored}};
+}
+
+Json json_of(const Tuning& tuning, const std::vector<Loop>& loops) {
+  return {{"id", loops[tuning.loop].id},
+          {"device", tuning.device},
+          {"routines", tuning.routines},
+          {"failures", tuning.failures},
+          {"guess_seconds", tuning.guess_seconds > 0 ? Json(tuning.guess_seconds) : Json()},
+          {"best_seconds", tuning.best_seconds},
+          {"knobs", tuning.best},
+          {"seconds", tuning.seconds},
+          {"building_seconds", tuning.building_seconds}};
 }
 
 Json json_of(const check::Coverage& output) {
@@ -115,9 +133,13 @@ std::string to_json(const Report& report) {
                        {"budget_seconds", report.search.budget_seconds},
                        {"placements", report.search.placements},
                        {"stop", report.search.stop},
-                       {"trials", json_list(report.search.trials)}};
+                       {"trials", json_list(report.search.trials)},
+                       {"tunings", json_list(report.search.tunings, report.loops)}};
   const Json checks = {{"ran", report.checks.ran},
                        {"summary", checks_in_brief(report)},
+                       {"small_size", report.checks.small_size.empty() ? Json() : Json(report.checks.small_size)},
+                       {"same_kernels", report.checks.same_kernels},
+                       {"by_stand_ins", report.checks.by_stand_ins},
                        {"rtol", or_null(report.checks.tolerance.rtol)},
                        {"atol", or_null(report.checks.tolerance.atol)},
                        {"outputs", json_list(report.checks.outputs)}};

@@ -18,6 +18,10 @@ Html section(const char* id, const char* title, const Html& body) {
 Html headline(const Report& report) {
   if (!report.offloaded) return Html(R"(<p id="headline" class="kept">The original is delivered</p>)");
   if (report.timing.offloaded.empty()) return Html(R"(<p id="headline" class="kept">Offloaded, not measured</p>)");
+  if (const auto& bound = report.timing.bound) {
+    return Html(R"(<p id="headline">At least {:.2f}&times; faster <small>{}</small></p>)", bound->least_speedup(),
+                in_words(*bound));
+  }
   const Timing::Speedup speedup = report.timing.speedup();
   return Html(
       R"(<p id="headline">{:.2f}&times; faster <small>{:.2f}&times; to {:.2f}&times; over single runs</small></p>)",
@@ -54,6 +58,21 @@ Html search_section(const Report& report) {
                       "</table></div></details>",
                       count_of(std::ssize(search.trials), "trial"), placements_text(search.placements), search.seed,
                       search.stop, convergence_chart(search, report.timing), rows));
+}
+
+Html tuning_section(const Report& report) {
+  Html rows;
+  for (const Tuning& tuning : report.search.tunings) {
+    const Loop& loop = report.loops[tuning.loop];
+    rows.add(R"(<tr><td><a href="#loop-{}">{}</a><td>{}<td>{}<td>{})", loop.id, location_of(loop.origin), tuning.device,
+             in_words(tuning), in_words(tuning.best));
+  }
+  if (rows.empty()) return {};
+  return section(
+      "tuning", "Kernel tuning",
+      Html(R"(<p>Each routine's kernels were timed alone, on the data of one run of the nest.</p><div class="wide">)"
+           "<table><tr><th>Nest<th>Device<th>Result<th>Best knobs{}</table></div>",
+           rows));
 }
 
 Html timeline_section(const Report& report) {
@@ -98,12 +117,13 @@ Html output_checks(const Checks& checks) {
   }
   const check::Tolerance& tolerance = checks.tolerance;
   return Html(
-      "<p>The output and files of every trial were compared with the original's. Fields in [brackets] differ "
+      "<p>The output and files of {} were compared with the original's. Fields in [brackets] differ "
       "between two runs of the original, as times do, and were left out.</p>"
       R"(<div class="wide"><table><tr><th>Output<th>Size<th>Numbers<th>Left out{}</table></div>)"
       "<p>Integers must be equal. Floating point has the relative tolerance {} and the absolute tolerance {}. "
       "A printed number may also differ by one in its last digit.</p>",
-      rows, tolerance.rtol ? fmt::format("{}", *tolerance.rtol) : "1e-9 (1e-4 for float)",
+      checks.small_size.empty() ? "every trial" : "the winner at the small size", rows,
+      tolerance.rtol ? fmt::format("{}", *tolerance.rtol) : "1e-9 (1e-4 for float)",
       tolerance.atol ? fmt::format("{}", *tolerance.atol) : "of that times its array's largest magnitude");
 }
 
@@ -125,7 +145,8 @@ std::string to_html(const Report& report) {
       name);
   Html body(R"(<header><h1>{}</h1>{}<p id="reason">This is {}.</p>{}{}</header>)", name, headline(report),
             Html::prose(report.reason), notes, nest_table(report));
-  body.add("{}{}{}", speed_section(report.timing), search_section(report), timeline_section(report))
+  body.add("{}{}{}{}", speed_section(report.timing), search_section(report), tuning_section(report),
+           timeline_section(report))
       .add("{}{}", section("checks", "What was checked", checks), section("source", "Source", source_listing(report)))
       .add("<footer><code>{}</code><br>clocl {} &middot; {}{}</footer>", report.command, CLOCL_VERSION,
            duration_text(report.seconds), devices);

@@ -68,6 +68,28 @@ std::vector<std::string> merge_alike(const std::vector<std::string>& sentences) 
   return merged;
 }
 
+std::string in_words(const schedule::Choices& choices) {
+  std::vector<std::string> knobs;
+  for (const auto& [name, value] : choices) {
+    if (value != "auto" || name.find('@') != std::string::npos) knobs.push_back(name + "=" + value);
+  }
+  return fmt::format("{}", fmt::join(knobs, " "));
+}
+
+std::string in_words(const Tuning& tuning) {
+  std::string words = count_of(tuning.routines, "routine");
+  if (tuning.failures > 0) words += fmt::format(" ({} failed or fell far behind)", tuning.failures);
+  words += "; a run takes " + duration_text(tuning.best_seconds);
+  return tuning.guess_seconds > 0
+             ? fmt::format("{}, and {} with the first guess", words, duration_text(tuning.guess_seconds))
+             : words;
+}
+
+std::string in_words(const Timing::Bound& bound) {
+  return fmt::format("the original was stopped after {}, and the offloaded program ends after {}",
+                     duration_text(bound.stopped_after), duration_text(bound.offloaded_seconds));
+}
+
 std::string checks_in_brief(const Report& report) {
   if (!report.checks.ran) return "Nothing was checked: the program was built, and not run.";
   if (!report.offloaded) return "Nothing needed checking: the delivered program is the original.";
@@ -84,8 +106,15 @@ std::string checks_in_brief(const Report& report) {
     if (output.compared && same.size() < 5) same.push_back(output.name);
   }
   if (same.empty()) return "Nothing could be checked but the exit status: the program leaves no result that repeats.";
-  return fmt::format("Same as the original: {}, and the exit status.{}", fmt::join(same, ", "),
-                     same.size() == before_outputs ? " The program prints no result that could be compared." : "");
+  const std::string& small = report.checks.small_size;
+  std::string brief = fmt::format("Same as the original{}: {}, and the exit status.",
+                                  small.empty() ? "" : " at the small size (" + small + ")", fmt::join(same, ", "));
+  if (same.size() == before_outputs) brief += " The program prints no result that could be compared.";
+  if (report.checks.by_stand_ins) brief += " The nests were compared by way of earlier kernels that had passed.";
+  if (small.empty()) return brief;
+  return fmt::format(
+      "{} At the real size only the exit status was checked; it runs {}.", brief,
+      report.checks.same_kernels ? "the same kernels" : "the same plan, with kernels made for that size");
 }
 
 }  // namespace clocl::report

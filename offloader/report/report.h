@@ -42,7 +42,13 @@ struct Timing {
   bool maximize = false;
   std::vector<double> original;
   std::vector<double> offloaded;  // of the best offloaded version, delivered or not
-  size_t crowd = 1;               // how many programs were running when the original was timed
+  // In place of `original`, if that was stopped. Both are times of the whole process.
+  struct Bound {
+    double stopped_after, offloaded_seconds;
+    double least_speedup() const { return stopped_after / offloaded_seconds; }
+  };
+  std::optional<Bound> bound;
+  size_t crowd = 1;  // how many programs were running when the original was timed
 
   // The ratio of the medians, and of the least and the most favourable samples. Needs samples of both.
   struct Speedup {
@@ -53,18 +59,36 @@ struct Timing {
   std::string text(double figure) const;
 };
 
+// Of one nest's kernels, timed alone.
+struct Tuning {
+  size_t loop = 0;
+  std::string device;
+  int64_t routines = 0;
+  int64_t failures = 0;      // routines that did not build, were refused, crashed or were given up
+  double guess_seconds = 0;  // for one run of the nest; 0 if it failed
+  double best_seconds = 0;
+  schedule::Choices best;
+  double seconds = 0;  // that it took
+  double building_seconds = 0;
+};
+
 struct Search {
   uint64_t seed = 0;
   double budget_seconds = 0;
   double placements = 0;  // how many there are
   std::string stop;       // why it ended
   std::vector<Trial> trials;
+  std::vector<Tuning> tunings;
 };
 
 struct Checks {
   bool ran = false;
   check::Tolerance tolerance;
   std::vector<check::Coverage> outputs;
+  std::string small_size;    // in words; empty if results were compared at the real size
+  bool same_kernels = true;  // at both sizes
+  bool by_stand_ins =
+      false;  // some nests were compared with other kernels of theirs, and those with the original loops
 };
 
 struct Report {
@@ -98,6 +122,12 @@ std::string placements_text(double count);
 std::string location_of(const ir::Origin& origin);
 // Sentences that differ only in their first `name` become one, which ends in "(likewise `b`, `c`)".
 std::vector<std::string> merge_alike(const std::vector<std::string>& sentences);
+// "schedule=split tile=8x4", without the knobs that are at `auto`.
+std::string in_words(const schedule::Choices& choices);
+// "31 routines; a run takes 1.2 ms, and 3.4 ms with the first guess"
+std::string in_words(const Tuning& tuning);
+// How the speed-up is known to be at least so much.
+std::string in_words(const Timing::Bound& bound);
 // One sentence on what was compared with the original, or that nothing was.
 std::string checks_in_brief(const Report& report);
 

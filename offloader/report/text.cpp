@@ -83,6 +83,11 @@ std::string explain_loop(const Loop& loop, const Quoter& quoter) {
 }
 
 std::string timing_line(const Timing& timing) {
+  if (timing.bound) {
+    return fmt::format(
+        "speed-up at least {:.2f}x, whole process: {}{}\n", timing.bound->least_speedup(), in_words(*timing.bound),
+        timing.metric.empty() ? "" : ", with the metric at " + timing.text(search::median(timing.offloaded)));
+  }
   const Timing::Speedup speedup = timing.speedup();
   const auto side = [&](const std::vector<double>& samples) {
     return fmt::format("{} ({})", timing.text(search::median(samples)), count_of(std::ssize(samples), "run"));

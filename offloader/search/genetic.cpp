@@ -12,7 +12,6 @@ constexpr double kCrossoverRate = 0.6;
 constexpr double kFurtherMutationRate = 0.35;
 constexpr int kTournamentSize = 5;
 constexpr int kAttemptsAtNovelty = 200;
-constexpr double kRealGain = 1.02;
 constexpr int kPatienceWithoutHope = 2;  // while no genome beats the host
 
 class Evolution {
@@ -27,6 +26,8 @@ class Evolution {
 
  private:
   using Stop = SearchResult::Stop;
+
+  bool samples() const { return settings_.strategy == Settings::Strategy::Random; }
 
   Stop search(const std::vector<Genome>& seeds) {
     if (!measure(0, unseen(seeds))) return Stop::Time;
@@ -45,7 +46,8 @@ class Evolution {
       if (advantage(record, best.cost) >= kRealGain) {
         record = best.cost;
         idle = 0;
-      } else if (++idle >= (best.genome == space_.all_host() ? kPatienceWithoutHope : settings_.patience)) {
+      } else if (!samples() &&
+                 ++idle >= (best.genome == space_.all_host() ? kPatienceWithoutHope : settings_.patience)) {
         return Stop::Converged;
       }
     }
@@ -75,6 +77,7 @@ class Evolution {
   }
 
   Genome breed() {
+    if (samples()) return space_.random(random_);
     Genome genome = select();
     if (chance(kCrossoverRate, random_)) genome = space_.cross(genome, select(), random_);
     do {

@@ -9,6 +9,7 @@
 namespace clocl::search {
 
 constexpr double kFailed = std::numeric_limits<double>::infinity();
+constexpr double kRealGain = 1.02;
 
 class Measurer {
  public:
@@ -20,10 +21,13 @@ class Measurer {
 };
 
 struct Settings {
+  // Random sampling is there to be compared with. It ends only with the time or the generations.
+  enum class Strategy { Genetic, Random };
   int population = 8;
   int generations = 100;
   int patience = 5;  // generations without a real gain after which the search has converged
   uint64_t seed = 1;
+  Strategy strategy = Strategy::Genetic;
 };
 
 struct Scored {

@@ -117,6 +117,15 @@ Genome Space::opened(Genome genome, size_t site) const {
   return canonical(genome);
 }
 
+Genome Space::adopted(Genome genome) const {
+  for (size_t site = 0; site < sites_.size(); ++site) {
+    Gene& gene = genome[site];
+    const size_t knobs = gene.option ? sites_[site].options[*gene.option].knobs.size() : 0;
+    if (gene.values.size() != knobs) gene.values.assign(knobs, 0);
+  }
+  return genome;
+}
+
 Genome Space::with_knob(Genome genome, const std::string& name, size_t value) const {
   for (size_t site = 0; site < sites_.size(); ++site) {
     for (size_t index = 0; index < genome[site].values.size(); ++index) {

@@ -58,6 +58,9 @@ class Space {
   // The genome with each knob of this name at its value number `value`, where it has that many.
   Genome with_knob(Genome genome, const std::string& name, size_t value) const;
 
+  // A genome of a space with the same sites and options. Genes whose knobs have changed get the first values.
+  Genome adopted(Genome genome) const;
+
   // The genome with `site` on the host, and the sites just inside it on the device that it was on.
   Genome opened(Genome genome, size_t site) const;
 

@@ -19,7 +19,7 @@ def test_the_winner_is_checked_delivered_and_applies_at_another_size(offload, tm
     report = result.report
     assert report["timing"]["speedup"] == {"median": 10, "lowest": 10, "highest": 10}
     assert len(report["timing"]["original"]) > 1 and "speed-up 10.00x" in result.log
-    assert len(report["search"]["trials"]) > 1 and "trial 2 (generation 1)" in result.log
+    assert len(report["search"]["trials"]) > 1 and "trial 2 (generation" in result.log
     assert result.loop("/* hot */")["checked_values"] == 200000
     assert report["checks"]["outputs"][1]["masked"] == ["line 1: score [100], b 399998.0"]
     run = result.run()

@@ -34,6 +34,16 @@ TEST_F(CommandLine, SortsOurWordsFromTheCompilersAndThePrograms) {
   EXPECT_EQ(options.budget_seconds, 120);
 }
 
+TEST_F(CommandLine, TheSmallSizeRedefinesMacrosAndReplacesArguments) {
+  const Options real = parse("a.c -DN=4000 --small-flags '-DN=40 -D M' --small-args '5 x' -- 500");
+  EXPECT_THAT(real.project.sources[0].flags, ElementsAre("-O3", "-DN=4000", "-g1"));
+  const Options small = at_small_size(real);
+  EXPECT_THAT(small.project.sources[0].flags, ElementsAre("-O3", "-DN=4000", "-UN", "-DN=40", "-UM", "-DM", "-g1"));
+  EXPECT_THAT(small.arguments, ElementsAre("5", "x"));
+  EXPECT_THROW(parse("a.c --small-flags 100"), UsageError);
+  EXPECT_THROW(parse("a.c --small-args 100 --offload-all"), UsageError);
+}
+
 TEST_F(CommandLine, OptimisesUnlessTold) {
   EXPECT_THAT(parse("a.c").project.sources[0].flags, ElementsAre("-O3", "-g1"));
 }

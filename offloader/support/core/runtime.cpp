@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "offloader/launch/tuning.h"
 #include "offloader/support/core/thread.h"
 
 namespace clocl::support {
@@ -14,8 +15,12 @@ namespace clocl::support {
 Runtime::Runtime(Settings settings, Objects& objects, bool copy_back, int& resident)
     : settings_(std::move(settings)),
       environment_{settings_, objects, mirrors_, copy_back, [this](Nest& nest) { startup_.hurry(nest); }},
+      stand_in_settings_(settings_),
+      stand_in_environment_{stand_in_settings_, objects, mirrors_, copy_back, environment_.hurry},
       resident_(resident),
-      startup_(settings_, nests_, [this](const std::string& problem) { complain(problem); }) {}
+      startup_(settings_, nests_, [this](const std::string& problem) { complain(problem); }) {
+  stand_in_settings_.check = false;
+}
 
 void Runtime::load(const std::function<std::string(const std::string&)>& file) {
   launch::Placement placement;
@@ -26,7 +31,10 @@ void Runtime::load(const std::function<std::string(const std::string&)>& file) {
     complain(std::string("cannot read the placement: ") + error.what());
     return;
   }
-  for (auto& [id, nest] : placement.nests) sites_[id].nest = &nests_.emplace_back(id, std::move(nest), environment_);
+  for (auto& [id, nest] : placement.nests) {
+    const bool stands_in = id.ends_with(launch::tuning::kStandInSuffix);
+    sites_[id].nest = &nests_.emplace_back(id, std::move(nest), stands_in ? stand_in_environment_ : environment_);
+  }
   if (!settings_.tuning_folder.empty()) {
     tuner_ = std::make_unique<Tuner>(settings_.tuning_folder, environment_, startup_);
   }
@@ -46,6 +54,12 @@ Site& Runtime::site(const std::string& id) {
   return sites_[id];
 }
 
+Nest* Runtime::stand_in_for(const Nest& nest) {
+  if (!settings_.check) return nullptr;
+  const auto site = sites_.find(nest.id() + launch::tuning::kStandInSuffix);
+  return site == sites_.end() ? nullptr : site->second.nest;
+}
+
 bool Runtime::run(Nest& nest, Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
                   std::unique_ptr<Comparison>& comparison) {
   // A handler sees the arrays as they are before the nest or after it, and cannot jump out of a driver.
@@ -54,11 +68,22 @@ bool Runtime::run(Nest& nest, Cell* values, const volatile void* const* addresse
   const std::lock_guard lock(mutex_);
   const FloatingPointScope floating_point;
   Refusal refusal;
+  Nest* running = &nest;
   try {
     if (tuner_) tuner_->visit(nest, values, addresses, probes);
+    Nest* const stand_in = stand_in_for(nest);
+    std::vector<Cell> its_values(values, values + (stand_in != nullptr ? nest.placed().routine.inputs.size() : 0));
     refusal = nest.run(values, addresses, probes, comparison);
+    if (comparison && stand_in != nullptr) {
+      running = stand_in;
+      if (std::unique_ptr<Comparison> none; !stand_in->run(its_values.data(), addresses, probes, none)) {
+        for (const Range range : comparison->ranges()) mirrors_.yield(range, Access::Read);
+        nest.conclude(*std::exchange(comparison, nullptr), its_values.data());
+        std::ranges::copy(its_values, values);
+      }
+    }
   } catch (const std::exception& error) {
-    recover(error.what(), &nest);
+    recover(error.what(), running);
     refusal = {Refusal::Kind::NoDevice};  // not beforehand: GCC 12 lets the call that throws write into it
   }
   if (refusal) nest.count(refusal);

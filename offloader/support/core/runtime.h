@@ -52,6 +52,7 @@ class Runtime {
  private:
   template <class Action>
   void with_devices(Action action);
+  Nest* stand_in_for(const Nest& nest);
   Range gap_around(Range host);
   void recover(const std::string& error, Nest* running);
   void complain(const std::string& problem);
@@ -60,6 +61,8 @@ class Runtime {
   Settings settings_;
   MirrorTable mirrors_;
   Environment environment_;
+  Settings stand_in_settings_;  // their runs are not checked
+  Environment stand_in_environment_;
   int& resident_;
   std::deque<Nest> nests_;
   Startup startup_;
