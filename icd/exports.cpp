@@ -42,6 +42,12 @@ void prepare_queue(cl_command_queue handle) {
   queue.lane().prepare();
 }
 
+void end_warm_up(cl_command_queue handle) {
+  Queue& queue = resolve(handle);
+  queue.finish();
+  if (runtime::Trace* trace = runtime::Trace::active()) trace->end_warm_up(queue.device());
+}
+
 }  // namespace
 
 cl_int explain_rejection(const char* call, const Context* context) noexcept {
@@ -61,11 +67,13 @@ void* extension_function(const char* name) {
   const cl_icd_dispatch& table = entry_points();
   const clSelectDevicesCLOCL_fn select = select_devices;
   const clPrepareQueueCLOCL_fn prepare = Entry<"clPrepareQueueCLOCL", prepare_queue>::call;
+  const clEndWarmUpCLOCL_fn warmed = Entry<"clEndWarmUpCLOCL", end_warm_up>::call;
   const std::pair<std::string_view, void*> functions[] = {
       {"clIcdGetPlatformIDsKHR", reinterpret_cast<void*>(table.clGetPlatformIDs)},
       {"clGetPlatformInfo", reinterpret_cast<void*>(table.clGetPlatformInfo)},
       {"clGetKernelSubGroupInfoKHR", reinterpret_cast<void*>(table.clGetKernelSubGroupInfo)},
       {"clSelectDevicesCLOCL", reinterpret_cast<void*>(select)},
+      {"clEndWarmUpCLOCL", reinterpret_cast<void*>(warmed)},
       {"clPrepareQueueCLOCL", reinterpret_cast<void*>(prepare)}};
   for (const auto& [known, function] : functions) {
     if (name != nullptr && known == name) return function;

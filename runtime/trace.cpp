@@ -81,6 +81,13 @@ void Trace::add(const TraceRecord& record) {
   records_.push_back(record);
 }
 
+void Trace::end_warm_up(const Device& device) {
+  const std::lock_guard lock(mutex_);
+  for (TraceRecord& record : records_) {
+    if (record.device == &device) record.label.category = "warm-up";
+  }
+}
+
 void Trace::write() {
   // Kept alive, since destroying a lane would call its driver.
   static const auto* const followed = new auto(lanes());

@@ -41,6 +41,7 @@ class Trace {
   // The lane's commands appear even if nobody waits for them.
   void follow(std::weak_ptr<Lane> lane);
   void add(const TraceRecord& record);
+  void end_warm_up(const Device& device);
   // Makes no driver call, so it is safe at any stage of exit.
   void write();
 

@@ -24,6 +24,8 @@ typedef cl_int(CL_API_CALL* clSelectDevicesCLOCL_fn)(cl_platform_id platform, co
 /* cl_clocl_prepare_queue: pays now for what the queue's first commands would otherwise pay for: the vendor's context
  * and queue, and the pinned ring for large transfers. */
 typedef cl_int(CL_API_CALL* clPrepareQueueCLOCL_fn)(cl_command_queue queue);
+/* Finishes the queue. CLOCL_TRACE then lists all that its device has completed so far under the category `warm-up`. */
+typedef cl_int(CL_API_CALL* clEndWarmUpCLOCL_fn)(cl_command_queue queue);
 
 #ifdef __cplusplus
 }
