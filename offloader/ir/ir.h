@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -74,8 +75,9 @@ struct Stmt {
 struct Variable {
   std::string name;  // any text; need not be unique
   Type type = Type::I32;
-  bool input = false;   // the host passes its value in. Otherwise it is assigned before it is read.
-  bool output = false;  // the host may read it after the nest. An output is also an input.
+  bool input = false;            // the host passes its value in. Otherwise it is assigned before it is read.
+  bool output = false;           // the host may read it after the nest. An output is also an input.
+  std::optional<int64_t> usual;  // of an integer input: the value that it is expected to have. Nothing may rely on it.
 };
 
 struct Array {

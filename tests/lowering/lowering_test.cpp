@@ -295,6 +295,22 @@ TEST_F(Lowering, AnElementOfALocalArrayHasOneHome) {
   EXPECT_THAT(text(1), HasSubstr("a[i64(i)] = m[0]"));
 }
 
+TEST_F(Lowering, ASizeThatIsTheSameAtEveryCallIsUsual) {
+  lower({{"f.c", R"(extern int global, changed;
+    void f(int same, int differs, int read, double a[][same]) {
+      for (int i = 0; i < same; i++) a[i][0] = differs + read + global + changed;
+    })"},
+         {"main.c", R"(int global = 3, changed = 4;
+    void f(int, int, int, void*), get(int*);
+    void g(int n, void* a) { int read = 1; get(&read); changed++; f(2 * n, 1, read, a); f(20, 2, read, a); }
+    int main(void) { int n; n = 10; g(n, 0); })"}});
+  std::map<std::string, int64_t> usual;
+  for (const ir::Variable& variable : loop(0).nest.value().variables) {
+    if (variable.usual) usual[variable.name] = *variable.usual;
+  }
+  EXPECT_EQ(usual, (std::map<std::string, int64_t>{{"same", 20}, {"a_row_length", 20}, {"global", 3}}));
+}
+
 TEST_F(Lowering, ASumOfRecordsIsASumOfEachField) {
   lower_c(R"(typedef struct { double x, y; } V;
   V add(V a, V b) { a.x += b.x; a.y += b.y; return a; }

@@ -34,7 +34,8 @@ clocl_library(clocl_c_lowering
           lowering/emitter.cpp lowering/expressions.cpp lowering/host_names.cpp lowering/initialisers.cpp
           lowering/instantiation.cpp lowering/interface.cpp lowering/loop_list.cpp lowering/lowerer.cpp
           lowering/memory.cpp lowering/objects.cpp lowering/place.cpp lowering/pointers.cpp lowering/pragmas.cpp
-          lowering/source_map.cpp lowering/statements.cpp lowering/variable_uses.cpp source_text.cpp
+          lowering/source_map.cpp lowering/statements.cpp lowering/usual_values.cpp lowering/variable_uses.cpp
+          source_text.cpp
   LINK clocl_ir clocl_client fmt::fmt)
 clocl_use_clang(clocl_c_lowering)
 

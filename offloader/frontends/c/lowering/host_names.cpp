@@ -132,6 +132,7 @@ Place Lowerer::host_variable(const clang::Expr& use, const clang::VarDecl& varia
     refuse(use, "is a `register` variable of several numbers", "leave out `register`");
   }
   ask_host_for_bounds(type, root.name, root.text);
+  value_sources_[*text] = {&use, &context()};
   return host_variables_[*text] = {std::make_shared<const Root>(root), {}, element_name(type)};
 }
 

@@ -10,6 +10,7 @@
 #include "offloader/frontends/c/lowering/instantiation.h"
 #include "offloader/frontends/c/lowering/lowerer.h"
 #include "offloader/frontends/c/lowering/pragmas.h"
+#include "offloader/frontends/c/lowering/usual_values.h"
 #include "offloader/ir/print.h"
 
 namespace clocl::frontends::c {
@@ -18,7 +19,7 @@ namespace {
 
 class LoopFinder {
  public:
-  LoopFinder(const Project& project, const TranslationUnits& units) : units_(units) {
+  LoopFinder(const Project& project, const TranslationUnits& units) : units_(units), usual_(units) {
     for (size_t unit = 0; unit < units.units().size(); ++unit) {
       const clang::ASTContext& context = units.units()[unit]->getASTContext();
       sources_.try_emplace(&context, context, project.sources[unit]);
@@ -30,6 +31,7 @@ class LoopFinder {
       search(*context().getTranslationUnitDecl());
     }
     for (const auto& [text, copies] : copies_) reconcile(copies);
+    for (size_t index = 0; index < found_.loops.size(); ++index) note_usual_values(index);
     return std::move(found_);
   }
 
@@ -56,8 +58,11 @@ class LoopFinder {
       return;
     } else if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) {
       Function state{*function};
-      if (function->doesThisDeclarationHaveABody() && !function->isDefaulted())
-        search(function->getBody(), state, std::nullopt);
+      if (!function->doesThisDeclarationHaveABody() || function->isDefaulted()) return;
+      usual_.add(*function);
+      search(function->getBody(), state, std::nullopt);
+    } else if (llvm::isa<clang::VarDecl>(declaration)) {
+      usual_.add(declaration);
     } else if (const auto* scope = llvm::dyn_cast<clang::DeclContext>(&declaration)) {
       for (const clang::Decl* inner : scope->decls()) search(*inner);
     }
@@ -88,10 +93,12 @@ class LoopFinder {
         .skipped = skipped_,
         .host_fuses = units_.facts(unit_).host_fuses};
     LoopSite site{unit_, &function.declaration, &stmt};
+    ValueSources value_sources;
     try {
       LoweredNest lowered = lower(stmt, function);
       loop.nest = std::move(lowered.nest);
       site.binding = std::move(lowered.binding);
+      value_sources = std::move(lowered.sources);
     } catch (const Refusal& refusal) {
       loop.obstacle = refusal.obstacle;
     }
@@ -117,6 +124,7 @@ class LoopFinder {
     copies.push_back(found_.loops.size());
     found_.loops.push_back(std::move(loop));
     found_.sites.push_back(std::move(site));
+    value_sources_.push_back(std::move(value_sources));
     return copies.back();
   }
 
@@ -134,6 +142,18 @@ class LoopFinder {
     if (function.uses->is_jumped_into(stmt)) refuse("a `goto` jumps into it", "enter the loop at its start");
     if (in_threads_) refuse("it runs inside OpenMP's threads", "compile without -fopenmp");
     return lower_nest({units_, sources_, unit_, function.declaration, *function.uses, stmt});
+  }
+
+  void note_usual_values(size_t index) {
+    std::optional<ir::Nest>& nest = found_.loops[index].nest;
+    if (!nest) return;
+    auto value = found_.sites[index].binding.values.begin();
+    for (ir::Variable& variable : nest->variables) {
+      if (!variable.input) continue;
+      const auto source = value_sources_[index].find((value++)->read);
+      if (source == value_sources_[index].end() || !ir::is_integer(variable.type)) continue;
+      variable.usual = usual_.of(*source->second.first, *source->second.second);
+    }
   }
 
   // One text can be patched for several loops only if a test tells them apart.
@@ -174,6 +194,7 @@ class LoopFinder {
   }
 
   const TranslationUnits& units_;
+  UsualValues usual_;
   std::map<const clang::ASTContext*, SourceMap> sources_;
   size_t unit_ = 0;
   bool skipped_ = false;     // around the present statement
@@ -183,6 +204,7 @@ class LoopFinder {
       copies_;  // by where their text is
   std::map<std::string, int> ids_;
   LoweredLoops found_;
+  std::vector<ValueSources> value_sources_;  // by loop
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ LoweredNest lower_nest(const Site& site) {
       Lowerer lowerer(site, findings);
       Memory::Interface offered = lowerer.run();
       if (findings.size() != known) continue;
-      LoweredNest lowered{lowerer.take_nest()};
+      LoweredNest lowered{.nest = lowerer.take_nest(), .sources = lowerer.take_sources()};
       count_loops(lowered.nest);
       merge_copy_chains(lowered.nest);
       lowered.binding = settle_interface(lowered.nest, std::move(offered));
@@ -156,6 +156,7 @@ void Lowerer::ask_host_for_bounds(clang::QualType type, std::string name, std::s
           variable->getElementType()->isVariableArrayType() ? "(sizeof {0}[0] + !sizeof {0}[0])" : "sizeof {0}[0]";
       const std::string length = fmt::format(fmt::runtime("((long)(sizeof {0} / " + row + "))"), text);
       bounds_[variable->getSizeExpr()] = memory_.host_value(name + "_length", length, Type::I64);
+      if (variable->getSizeExpr() != nullptr) value_sources_[length] = {variable->getSizeExpr(), &context()};
     }
     type = array->getElementType();
     name += "_row";

@@ -27,9 +27,13 @@ struct Site {
   const clang::Stmt& loop;
 };
 
+// By the text that reads it on the host, an expression in the source that stands for a value.
+using ValueSources = std::map<std::string, std::pair<const clang::Expr*, const clang::ASTContext*>>;
+
 struct LoweredNest {
   ir::Nest nest;
   Binding binding;
+  ValueSources sources;
 };
 
 // Throws Refusal.
@@ -45,6 +49,7 @@ class Lowerer {
 
   Memory::Interface run();
   ir::Nest take_nest() { return std::move(out_.nest); }
+  ValueSources take_sources() { return std::move(value_sources_); }
 
  private:
   // The loop's own function, or one call that is being inlined.
@@ -177,6 +182,7 @@ class Lowerer {
   Frame* frame_ = nullptr;
   std::map<const clang::Expr*, Expr> bounds_;  // of variable-length arrays, by the expression that declares each
   std::map<std::string, Place> host_variables_;
+  ValueSources value_sources_;
   std::set<std::string> thread_privates_;  // variables that OpenMP leaves as they were
   int nodes_ = 0;
   int depth_ = 0;
