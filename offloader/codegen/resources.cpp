@@ -24,7 +24,7 @@ Resources::Resources(const schedule::Mapping& mapping, const std::map<VariableId
     if (!variable.input || twins.contains(id)) continue;
     cells_[id] = routine.slot_count++;
     if (!assigned.contains(id)) slots_[id] = cells_[id];
-    routine.inputs.push_back({variable.name, variable.type, variable.output && assigned.contains(id)});
+    routine.inputs.push_back({variable.name, variable.type, variable.output && assigned.contains(id), variable.usual});
   }
   for (const auto& [twin, original] : twins) slots_[twin] = cells_.at(original);
 

@@ -43,6 +43,7 @@ void each_field(Is<Scalar> auto& s, auto field) {
   field("name", s.name);
   field("type", s.type);
   field("output", s.output);
+  field("usual", s.usual);
 }
 
 void each_field(Is<Guard> auto& s, auto field) {
@@ -112,6 +113,7 @@ void each_field(Is<PlacedNest> auto& s, auto field) {
   field("follows_data", s.follows_data);
   field("least_work", s.least_work);
   field("built_on_demand", s.built_on_demand);
+  field("part_of", s.part_of);
   field("source_file", s.source_file);
   field("routine", s.routine);
 }
@@ -126,7 +128,9 @@ void each_field(Is<NestStatistics> auto& s, auto field) {
   field("host_runs", s.host_runs);
   field("host_seconds", s.host_seconds);
   field("device_runs", s.device_runs);
+  field("divided_runs", s.divided_runs);
   field("launches", s.launches);
+  field("steady_inputs", s.steady_inputs);
   field("fallbacks", s.fallbacks);
   field("checked_runs", s.checked_runs);
   field("checked_values", s.checked_values);
@@ -274,6 +278,17 @@ T read_document(std::string_view text) try {
   throw FormatError(error.what());
 }
 
+void validate_part(const PlacedNest& part, const Placement& placement) {
+  const auto whole = placement.nests.find(part.part_of);
+  require_format(whole != placement.nests.end() && whole->second.part_of.empty(), "it is a part of no whole nest");
+  const Routine& routine = part.routine;
+  require_format(routine.inputs.size() == whole->second.routine.inputs.size() &&
+                     routine.arrays.size() == whole->second.routine.arrays.size(),
+                 "a part must have the inputs and arrays of its nest");
+  require_format(routine.fault_cell < 0 && std::ranges::none_of(routine.inputs, &Scalar::output),
+                 "a part can neither speculate nor have outputs");
+}
+
 }  // namespace
 
 std::string to_json(const Placement& placement) { return write_document(placement); }
@@ -285,6 +300,7 @@ Placement placement_from_json(std::string_view text) {
   for (const auto& [id, nest] : placement.nests) {
     try {
       validate(nest.routine);
+      if (!nest.part_of.empty()) validate_part(nest, placement);
     } catch (const FormatError& error) {
       throw FormatError("nest " + id + ": " + error.what());
     }

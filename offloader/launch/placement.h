@@ -19,6 +19,9 @@ struct PlacedNest {
   int64_t least_work = 0;  // a run whose routine.work is below this follows its data too
   // It is inside another placed nest, so it is seldom reached, and its kernels are built only when it is.
   bool built_on_demand = false;
+  // If not empty, the routine does only some iterations of the nest with this id. All the parts of a nest do all of
+  // them, and run at the same time in its place whenever none writes what another touches.
+  std::string part_of;
 };
 
 struct Placement {

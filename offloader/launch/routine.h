@@ -15,6 +15,8 @@ struct Scalar {
   std::string name;
   ir::Type type = ir::Type::I32;
   bool output = false;  // the host wants its final value, which is in its state cell
+  // Of an integer: the value that it is expected to have. Kernels are built for that, and again if a run has another.
+  std::optional<int64_t> usual;
 };
 
 // When `condition` is 0 or cannot be evaluated, the original loop runs.

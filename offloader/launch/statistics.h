@@ -16,8 +16,10 @@ struct NestStatistics {
   double host_seconds = 0;
 
   int64_t device_runs = 0;
+  int64_t divided_runs = 0;  // those of device_runs that were shared among devices
   int64_t launches = 0;
-  std::map<std::string, int64_t> fallbacks;  // how often the original loop ran instead, by reason
+  std::map<std::string, int64_t> steady_inputs;  // by name: the integers that were the same in all device runs
+  std::map<std::string, int64_t> fallbacks;      // how often the original loop ran instead, by reason
 
   // Under CLOCL_OFFLOAD_CHECK: sampled runs that were done both ways from the same data, and compared.
   int64_t checked_runs = 0;

@@ -1,7 +1,8 @@
 # core/ knows nothing of any language; c/ binds it to C and C++ programs.
 clocl_library(clocl_support_core
   SOURCES core/binding.cpp core/comparison.cpp core/device.cpp core/interval_set.cpp core/launch_timer.cpp
-          core/loop_timer.cpp core/mirror.cpp core/mirror_table.cpp core/nest.cpp core/program.cpp core/refusal.cpp
+          core/loop_timer.cpp core/mirror.cpp core/mirror_table.cpp core/nest.cpp core/nest_parts.cpp
+          core/program.cpp core/refusal.cpp core/warm_up.cpp
           core/runtime.cpp core/settings.cpp core/startup.cpp core/survey.cpp core/thread.cpp core/tuner.cpp
   LINK clocl_launch clocl_client Threads::Threads)
 target_compile_definitions(clocl_support_core PUBLIC CL_USE_DEPRECATED_OPENCL_1_2_APIS)

@@ -30,6 +30,7 @@ Outcome Offloaded::attempt(const std::function<void()>& body) const {
     }
     for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
     if (statistics) setenv(launch::kStatisticsVariable, (folder + "/statistics").c_str(), 1);
+    if (traced) setenv("CLOCL_TRACE", (folder + "/trace").c_str(), 1);
     start(placement, flags);
     body();
     std::exit(testing::Test::HasFailure() ? 1 : 0);
@@ -41,6 +42,7 @@ Outcome Offloaded::attempt(const std::function<void()>& body) const {
   if (const std::string json = file_text(folder + "/statistics"); !json.empty()) {
     outcome.statistics = launch::statistics_from_json(json);
   }
+  outcome.trace = file_text(folder + "/trace");
   std::filesystem::remove_all(folder);
   return outcome;
 }

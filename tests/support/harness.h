@@ -21,6 +21,7 @@ struct Outcome {
   std::string output;
   std::string errors;
   launch::Statistics statistics;
+  std::string trace;
 
   const launch::NestStatistics& operator[](const std::string& id) const { return statistics.nests.at(id); }
 };
@@ -31,6 +32,7 @@ struct Offloaded {
   std::map<std::string, std::string> environment = {{"CLOCL_OFFLOAD_ZERO_COPY", "0"}};
   int flags = 0;
   bool statistics = true;
+  bool traced = false;
 
   // `body` runs in a child process. Its failed expectations make the status 1.
   Outcome attempt(const std::function<void()>& body) const;

@@ -10,7 +10,7 @@ const char* const kKernels = R"(
 #define AT(type, name, index) ((global type*)(name##_buffer + name##_origin))[index]
 #define EACH(i, n) const long i = get_global_id(0); if (i < n)
 kernel void shift(long n, ARRAY(dst), ARRAY(src)) { EACH(i, n) AT(double, dst, i) = AT(double, src, i) + 1; }
-kernel void bump(long n, ARRAY(a)) { EACH(i, n) AT(double, a, i) += 1; }
+kernel void bump(long n, global char* a_buffer, long a_origin) { EACH(i, n) AT(double, a, i) += 1; }
 kernel void evens(long n, ARRAY(a)) { EACH(i, n) AT(double, a, 2 * i) += 1; }
 kernel void add_half(long n, ARRAY(a), int part, global double* partial) {
   for (long i = part; i < n; i += 2) *partial += AT(double, a, i);

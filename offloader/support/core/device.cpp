@@ -26,6 +26,7 @@ void ReturnToDevice::operator()(Allocation* allocation) const {
   if (allocation->shared) {
     device->api_->clReleaseMemObject(allocation->memory);
   } else {
+    device->note_use(*allocation);
     device->pool_.emplace(allocation->capacity, *allocation);  // the queue orders its next use after its last
   }
 }
@@ -34,6 +35,7 @@ Device::Device(const client::Connection& api, cl_device_id id, const Settings& s
     : api_(api),
       settings_(settings),
       id_(id),
+      is_cpu_((api.value<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0),
       shares_memory_(settings.zero_copy && api.value<cl_bool>(id, CL_DEVICE_SHARES_HOST_MEMORY_CLOCL) != CL_FALSE),
       largest_buffer_(api.value<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
       memory_limit_(settings.memory_limit.value_or(api.value<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE) / 8 * 7)),
@@ -41,14 +43,28 @@ Device::Device(const client::Connection& api, cl_device_id id, const Settings& s
   cl_int status = CL_SUCCESS;
   context_ = api_->clCreateContext(nullptr, 1, &id_, nullptr, nullptr, &status);
   client::Connection::check(status, "clCreateContext");
-  const cl_command_queue_properties properties = settings.tuning_folder.empty() ? 0 : CL_QUEUE_PROFILING_ENABLE;
-  queue_ = api_->clCreateCommandQueue(context_, id_, properties, &status);
+  queue_ = create_queue(settings.tuning_folder.empty() ? 0 : CL_QUEUE_PROFILING_ENABLE);
+  if (settings.overlap && !shares_memory_) side_queue_ = create_queue(0);
+}
+
+cl_command_queue Device::create_queue(cl_command_queue_properties properties) const {
+  cl_int status = CL_SUCCESS;
+  cl_command_queue queue = api_->clCreateCommandQueue(context_, id_, properties, &status);
   client::Connection::check(status, "clCreateCommandQueue");
+  return queue;
 }
 
 void Device::prepare() const {
   void* function = api_->clGetExtensionFunctionAddressForPlatform(api_.platform(), "clPrepareQueueCLOCL");
-  if (function != nullptr) reinterpret_cast<clPrepareQueueCLOCL_fn>(function)(queue_);
+  for (cl_command_queue queue : {queue_, side_queue_}) {
+    if (function != nullptr && queue != nullptr) reinterpret_cast<clPrepareQueueCLOCL_fn>(function)(queue);
+  }
+}
+
+void Device::end_warm_up() {
+  finish();
+  fences_left_ = kFencesPerTransfer;
+  client::Connection::check(api_.extension<clEndWarmUpCLOCL_fn>("clEndWarmUpCLOCL")(queue_), "clEndWarmUpCLOCL");
 }
 
 Buffer Device::create(cl_mem_flags flags, size_t size, void* host) {
@@ -62,7 +78,8 @@ Buffer Device::create(cl_mem_flags flags, size_t size, void* host) {
 Buffer Device::allocate(size_t size) {
   if (!could_hold(size)) return nullptr;
   const size_t capacity = could_hold(pool_size(size)) ? pool_size(size) : size;
-  if (const auto idle = pool_.find(capacity); idle != pool_.end()) {
+  // One size up will do, since buffers that were made ahead of time are on the large side.
+  if (const auto idle = pool_.lower_bound(capacity); idle != pool_.end() && idle->first <= pool_size(capacity + 1)) {
     return {new Allocation(pool_.extract(idle).mapped()), {this}};
   }
   while (allocated_ + capacity > memory_limit_) {
@@ -79,22 +96,27 @@ Buffer Device::allocate(size_t size) {
 
 Buffer Device::share(Range host) { return create(CL_MEM_USE_HOST_PTR, host.size(), host.data()); }
 
-void Device::issued(cl_int status, const char* call) {
-  ++issued_;
+void Device::accepted(cl_int status, const char* call) const {
   const bool lost = settings_.lose_device && std::cmp_greater_equal(launches_, *settings_.lose_device);
   client::Connection::check(lost ? CL_DEVICE_NOT_AVAILABLE : status, call);
+}
+
+void Device::issued(cl_int status, const char* call) {
+  ++issued_;
+  accepted(status, call);
 }
 
 // For the result of waiting, which speaks for all earlier commands.
 void Device::check_queue(cl_int status, const char* call) {
   const bool failed_before = std::exchange(queue_failed_, true);
-  issued(status, call);
+  accepted(status, call);
   queue_failed_ = failed_before;
 }
 
 void Device::drained() {
   completed_ = flushed_ = issued_;
   small_sources_used_ = 0;
+  for (const auto& [ticket, event] : std::exchange(fences_, {})) api_->clReleaseEvent(event);
 }
 
 Device::Ticket Device::write(const Allocation& buffer, Range range, const void* source) {
@@ -107,10 +129,51 @@ Device::Ticket Device::write(const Allocation& buffer, Range range, const void* 
   issued(api_->clEnqueueWriteBuffer(queue_, buffer.memory, CL_FALSE, range.begin, range.size(), source, 0, nullptr,
                                     nullptr),
          "clEnqueueWriteBuffer");
+  buffer.last_use = buffer.last_change = issued_;
   return small ? 0 : issued_;
 }
 
+bool Device::write_beside(const Allocation& buffer, Range range, const void* source) {
+  if (side_queue_ == nullptr || range.size() < kLargeTransfer || buffer.last_use > completed_) return false;
+  flush();
+  uploading_ = true;
+  fences_left_ = kFencesPerTransfer;
+  accepted(api_->clEnqueueWriteBuffer(side_queue_, buffer.memory, CL_FALSE, range.begin, range.size(), source, 0,
+                                      nullptr, nullptr),
+           "clEnqueueWriteBuffer");
+  return true;
+}
+
+void Device::await_uploads() {
+  if (std::exchange(uploading_, false)) check_queue(api_->clFinish(side_queue_), "clFinish");
+}
+
+void Device::note_change(const Allocation& buffer, size_t size) {
+  buffer.last_change = issued_;
+  if (side_queue_ == nullptr || size < kLargeTransfer || fences_left_ == 0 || fences_.contains(issued_)) return;
+  --fences_left_;
+  cl_event event = nullptr;
+  const cl_int status = api_->clEnqueueMarkerWithWaitList(queue_, 0, nullptr, &event);
+  if (status == CL_SUCCESS) fences_[issued_] = event;
+  accepted(status, "clEnqueueMarkerWithWaitList");
+}
+
+bool Device::read_beside(const Allocation& buffer, Range range, void* destination) {
+  if (side_queue_ == nullptr || !busy()) return false;
+  flush();
+  if (buffer.last_change > completed_) {
+    const auto fence = fences_.lower_bound(buffer.last_change);
+    if (fence == fences_.end() || fence->first == issued_) return false;
+    check_queue(api_->clWaitForEvents(1, &fence->second), "clWaitForEvents");
+  }
+  check_queue(api_->clEnqueueReadBuffer(side_queue_, buffer.memory, CL_TRUE, range.begin, range.size(), destination, 0,
+                                        nullptr, nullptr),
+              "clEnqueueReadBuffer");
+  return true;
+}
+
 void Device::read(const Allocation& buffer, Range range, void* destination) {
+  if (range.size() >= kLargeTransfer) fences_left_ = kFencesPerTransfer;
   check_queue(api_->clEnqueueReadBuffer(queue_, buffer.memory, CL_TRUE, range.begin, range.size(), destination, 0,
                                         nullptr, nullptr),
               "clEnqueueReadBuffer");
@@ -138,6 +201,7 @@ void Device::copy(const Allocation& source, Range range, const Allocation& desti
   issued(api_->clEnqueueCopyBuffer(queue_, source.memory, destination.memory, range.begin, offset, range.size(), 0,
                                    nullptr, nullptr),
          "clEnqueueCopyBuffer");
+  source.last_use = destination.last_use = destination.last_change = issued_;
 }
 
 void Device::clear(const Allocation& buffer, size_t size) {
@@ -148,6 +212,7 @@ void Device::clear(const Allocation& buffer, size_t size) {
   issued(api_->clEnqueueFillBuffer(queue_, buffer.memory, &zero, wide ? sizeof zero : 1, 0, wide ? rounded : size, 0,
                                    nullptr, nullptr),
          "clEnqueueFillBuffer");
+  buffer.last_use = buffer.last_change = issued_;
 }
 
 void Device::launch(cl_kernel kernel, std::span<const size_t> global, const size_t* local, cl_event* event) {
@@ -171,13 +236,15 @@ void Device::pace() {
     }
     issued(api_->clEnqueueMarkerWithWaitList(queue_, 0, nullptr, &milestone_), "clEnqueueMarkerWithWaitList");
   }
-  if (issued_ - flushed_ > std::min(kMostUnflushed, (flushed_ - completed_) / 4)) {
-    client::Connection::check(api_->clFlush(queue_), "clFlush");
-    flushed_ = issued_;
-  }
+  if (issued_ - flushed_ > std::min(kMostUnflushed, (flushed_ - completed_) / 4)) flush();
+}
+
+void Device::flush() {
+  if (std::exchange(flushed_, issued_) != issued_) client::Connection::check(api_->clFlush(queue_), "clFlush");
 }
 
 void Device::wait(Ticket ticket) {
+  await_uploads();
   if (ticket <= completed_) return;
   check_queue(api_->clFinish(queue_), "clFinish");
   drained();
@@ -185,7 +252,9 @@ void Device::wait(Ticket ticket) {
 
 bool Device::give_up() {
   failed_ = true;
-  const cl_int status = api_->clFinish(queue_);  // whatever still runs may use the program's memory
+  // Whatever still runs may use the program's memory. A failed upload has changed nothing that the host lacks.
+  if (std::exchange(uploading_, false)) api_->clFinish(side_queue_);
+  const cl_int status = api_->clFinish(queue_);
   drained();
   return status == CL_SUCCESS && !queue_failed_;
 }

@@ -1,4 +1,5 @@
-// One device with its in-order queue. A call that fails throws client::Error.
+// One device with its in-order queue, and a second queue for transfers that need not wait for the first.
+// A call that fails throws client::Error.
 #pragma once
 
 #include <map>
@@ -19,6 +20,9 @@ struct Allocation {
   size_t capacity = 0;
   uint64_t serial = 0;  // unlike a handle, never used twice
   bool shared = false;  // it is the program's own memory
+  // Device's notes: the tickets of the last commands that may use it, and that may change it.
+  mutable uint64_t last_use = 0;
+  mutable uint64_t last_change = 0;
 };
 
 struct ReturnToDevice {
@@ -34,15 +38,22 @@ class Device {
   using Ticket = uint64_t;
   // Up to this size, write() takes a copy of its source at once.
   static constexpr size_t kSmallTransfer = 4096;
+  // From this size on, a transfer is worth doing beside the queue.
+  static constexpr size_t kLargeTransfer = 1 << 20;
 
   Device(const client::Connection& api, cl_device_id id, const Settings& settings);
   // Pays for what the first commands would otherwise pay for. If that fails, they report it.
   void prepare() const;
+  // For the trace: nothing so far was the program's work.
+  void end_warm_up();
 
   const client::Connection& api() const { return api_; }
   cl_device_id id() const { return id_; }
   cl_context context() const { return context_; }
   bool shares_memory() const { return shares_memory_; }
+  bool is_cpu() const { return is_cpu_; }
+  const Settings& settings() const { return settings_; }
+  size_t room() const { return memory_limit_ - allocated_; }
 
   bool could_hold(size_t size) const { return size <= largest_buffer_ && size <= memory_limit_; }
   // From the pool if possible. Null when the device is full.
@@ -52,6 +63,15 @@ class Device {
   // Returns the ticket until which `source` must stay as it is.
   Ticket write(const Allocation& buffer, Range range, const void* source);
   void read(const Allocation& buffer, Range range, void* destination);
+  // These two overlap with what is in the queue. They return false, having done nothing, if they would not gain by it.
+  // Call await_uploads() before the buffer or `source` is used.
+  bool write_beside(const Allocation& buffer, Range range, const void* source);
+  // Waits only for the buffer's last change. The bytes can be trusted once finish() has succeeded.
+  bool read_beside(const Allocation& buffer, Range range, void* destination);
+  void await_uploads();
+  // After launches that take the buffer; and after the last of them that may change so many of its bytes.
+  void note_use(const Allocation& buffer) const { buffer.last_use = issued_; }
+  void note_change(const Allocation& buffer, size_t size);
   // Hand a shared buffer's bytes over, in place. Only the second one waits.
   void publish(const Allocation& buffer, Range range);
   void collect(const Allocation& buffer, Range range);
@@ -59,6 +79,7 @@ class Device {
   void clear(const Allocation& buffer, size_t size);
   void launch(cl_kernel kernel, std::span<const size_t> global, const size_t* local, cl_event* event = nullptr);
 
+  void flush();
   Ticket latest() const { return issued_; }
   bool busy() const { return completed_ != issued_; }
   void wait(Ticket ticket);
@@ -84,6 +105,8 @@ class Device {
 
   Buffer create(cl_mem_flags flags, size_t size, void* host);
   void map_and_unmap(const Allocation& buffer, Range range, cl_map_flags flags);
+  cl_command_queue create_queue(cl_command_queue_properties properties) const;
+  void accepted(cl_int status, const char* call) const;
   void issued(cl_int status, const char* call);
   void check_queue(cl_int status, const char* call);
   void drained();
@@ -94,6 +117,9 @@ class Device {
   cl_device_id id_;
   cl_context context_ = nullptr;
   cl_command_queue queue_ = nullptr;
+  cl_command_queue side_queue_ = nullptr;  // null if nothing overlaps
+  bool uploading_ = false;                 // on that queue
+  bool is_cpu_;
   bool shares_memory_;
   bool failed_ = false;
   bool queue_failed_ = false;  // some command that was accepted may not have been carried out
@@ -111,6 +137,10 @@ class Device {
   Ticket flushed_ = 0;
   Ticket completed_ = 0;
   cl_event milestone_ = nullptr;
+  // Places in the queue that a download can wait for. Each costs about as much as a launch, so a time loop gets few.
+  static constexpr int kFencesPerTransfer = 8;
+  std::map<Ticket, cl_event> fences_;
+  int fences_left_ = kFencesPerTransfer;
 
   int64_t launches_ = 0;
   Traffic traffic_;

@@ -20,8 +20,10 @@ void Mirror::send(Range range) {
     return;
   }
   if (pieces_.size() == 1) {
-    const Device::Ticket ticket = device_.write(*buffer_, range, range.shifted(-pieces_[0].shift()).data());
-    host_in_use_until_ = std::max(host_in_use_until_, ticket);
+    const std::byte* source = range.shifted(-pieces_[0].shift()).data();
+    if (!device_.write_beside(*buffer_, range, source)) {
+      host_in_use_until_ = std::max(host_in_use_until_, device_.write(*buffer_, range, source));
+    }
   } else {
     std::vector<std::byte> packed(range.size());
     each_part(range, [&](Range host, size_t at) { std::memcpy(&packed[at], host.data(), host.size()); });
@@ -52,7 +54,21 @@ void Mirror::upload(Range range) {
   }
 }
 
+bool Mirror::download_early() {
+  const Range newer = dirty_.first_within(kEverywhere);
+  if (newer.empty() || dirty_.overlaps({newer.end, kEverywhere.end}) || pieces_.size() != 1) return false;
+  if (!device_.read_beside(*buffer_, newer, newer.shifted(-pieces_[0].shift()).data())) return false;
+  device_.traffic().to_host += static_cast<int64_t>(newer.size());
+  return true;
+}
+
+void Mirror::confirm_download() {
+  device_.finish();
+  dirty_.remove(kEverywhere);
+}
+
 void Mirror::used_by_kernels() {
+  device_.note_use(*buffer_);
   if (buffer_->shared) host_in_use_until_ = device_.latest();
   yield_size_ = kSmallestYield;
   fresh_ = false;

@@ -37,7 +37,7 @@ class Mirror {
   bool pinned_for(uint64_t run) const { return last_run_ == run; }
   uint64_t last_run() const { return last_run_; }
 
-  // Before kernels read `range`: uploads what is stale.
+  // Before kernels read `range`: uploads what is stale. Device::await_uploads must follow.
   void upload(Range range);
   // After kernels were enqueued.
   void used_by_kernels();
@@ -48,6 +48,9 @@ class Mirror {
   // Before the host uses `range`: downloads what is newer on the device, and for a write forgets the device's copy.
   // Returns the range that is now ready for such access, which may be larger.
   Range yield(Range range, Access access);
+  // Downloads all that is newer while later kernels run, if that can be done. Then confirm_download() must follow.
+  bool download_early();
+  void confirm_download();
   // Waits until the device no longer uses the host's memory.
   void settle() { device_.wait(host_in_use_until_); }
   // The host memory of a piece is about to end.

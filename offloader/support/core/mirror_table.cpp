@@ -93,8 +93,24 @@ Range MirrorTable::yield(Range host, Access access) {
   return ready;
 }
 
+// In the order in which the queue finishes them.
+void MirrorTable::download_early() {
+  std::vector<Mirror*> mirrors;
+  for (Resident& resident : residents_) {
+    if (resident.mirror.device().busy()) mirrors.push_back(&resident.mirror);
+  }
+  std::ranges::sort(mirrors, {}, [](const Mirror* mirror) { return mirror->buffer().last_change; });
+  for (Mirror*& mirror : mirrors) {
+    if (!mirror->download_early()) mirror = nullptr;
+  }
+  for (Mirror* mirror : mirrors) {
+    if (mirror != nullptr) mirror->confirm_download();
+  }
+}
+
 void MirrorTable::yield_objects(Range host, Access access) {
   if (host == kEverywhere) {  // packed rows come in one transfer
+    download_early();
     for (auto resident = residents_.begin(); resident != residents_.end();) {
       const auto current = resident++;
       current->mirror.yield(kEverywhere, access);

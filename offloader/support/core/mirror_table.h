@@ -64,6 +64,7 @@ class MirrorTable {
 
   const Entry* first_in(Range host) const;
   Range yield_part(Entry entry, Range host, Access access);
+  void download_early();
   void evict(Residents::iterator resident);
   void drop(Residents::iterator resident);
 

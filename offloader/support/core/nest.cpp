@@ -3,6 +3,7 @@
 #include <bit>
 #include <cfenv>
 #include <cstring>
+#include <set>
 
 namespace clocl::support {
 namespace {
@@ -23,6 +24,22 @@ void store_changes(const std::byte* before, const std::byte* after, Range host) 
   }
 }
 
+bool takes_array(const launch::Step& step, size_t array) {
+  const auto is_it = [&](const launch::Argument& argument) {
+    return argument.kind == launch::Argument::Kind::Array && static_cast<size_t>(argument.index) == array;
+  };
+  return std::ranges::any_of(step.arguments, is_it) ||
+         std::ranges::any_of(step.body, [&](const launch::Step& inner) { return takes_array(inner, array); });
+}
+
+std::pair<size_t, size_t> first_and_last_taking(const std::vector<launch::Step>& steps, size_t array) {
+  std::vector<size_t> found;
+  for (size_t step = 0; step < steps.size(); ++step) {
+    if (takes_array(steps[step], array)) found.push_back(step);
+  }
+  return found.empty() ? std::pair<size_t, size_t>() : std::pair(found.front(), found.back());
+}
+
 }  // namespace
 
 Nest::Nest(std::string id, launch::PlacedNest placed, const Environment& environment)
@@ -39,6 +56,9 @@ Nest::Nest(std::string id, launch::PlacedNest placed, const Environment& environ
   frame_.arrays.resize(routine_.arrays.size());
   frame_.scratch.resize(routine_.scratch.size());
   frame_.scratch_sizes.resize(routine_.scratch.size());
+  for (size_t array = 0; array < routine_.arrays.size(); ++array) {
+    steps_taking_.push_back(first_and_last_taking(routine_.steps, array));
+  }
 }
 
 void Nest::set_program(std::unique_ptr<Program> program) {
@@ -53,13 +73,29 @@ Device* Nest::device() {
   return program_ ? &program_->device() : nullptr;
 }
 
+void Nest::warm_up() {
+  if (!started_.load(std::memory_order_acquire) || !program_) return;
+  // A driver finds memory for a buffer only when it is used.
+  const auto occupy = [&](Buffer& buffer, int64_t size) {
+    if (size > 0 && reserve_buffer(buffer, size)) program_->device().clear(*buffer, size);
+  };
+  for (size_t index = 0; index < routine_.scratch.size(); ++index) {
+    occupy(frame_.scratch[index], launch::usual_value(routine_.scratch[index], routine_).value_or(0));
+  }
+  occupy(frame_.state, static_cast<int64_t>(state_.size() * sizeof(Cell)));
+  program_->warm_up(frame_);
+}
+
 Refusal Nest::run(Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
                   std::unique_ptr<Comparison>& comparison) {
   const int64_t number = statistics_.device_runs + 1;
   const bool sampled = environment_.settings.check &&
                        (number <= kRunsAlwaysChecked || std::has_single_bit(static_cast<uint64_t>(number)));
   stage_ = Stage::Preparing;
+  for (Nest* part : parts_) part->stage_ = Stage::Preparing;
   if (const Refusal refusal = admit(values, addresses, probes, sampled)) return refusal;
+  if (!environment_.settings.statistics_file.empty()) note_inputs();
+  if (!parts_.empty() && !sampled && run_in_parts(values, addresses, probes)) return {};
 
   auto results = sampled ? std::make_unique<Comparison>(routine_, environment_.settings) : nullptr;
   const Refusal refusal = execute(values, results.get());
@@ -112,7 +148,22 @@ Refusal Nest::admit(const Cell* values, const volatile void* const* addresses, s
   if (const Refusal refusal = survey_.take(frame_.slots, addresses, probes)) return refusal;
   if (cheap && !survey_.any_newer_on_device()) return {Refusal::Kind::DataOnHost};
   if (device() == nullptr || device()->failed()) return {Refusal::Kind::NoDevice};
+  if (!sampled && ends_before_build()) return {Refusal::Kind::Starting};
   return {};
+}
+
+// Short runs with unusual sizes stay on the host, until together they have taken as long as a start does.
+bool Nest::ends_before_build() {
+  if (!environment_.startup || program_->is_built_for(frame_.slots)) return false;
+  seconds_without_kernels_ += static_cast<double>(work().value_or(INT64_MAX)) * kHostSecondsPerStatement;
+  return seconds_without_kernels_ < environment_.startup->seconds;
+}
+
+void Nest::note_inputs() {
+  if (steady_inputs_.empty()) steady_inputs_.assign(frame_.inputs.begin(), frame_.inputs.end());
+  for (size_t index = 0; index < steady_inputs_.size(); ++index) {
+    if (steady_inputs_[index] != frame_.inputs[index]) steady_inputs_[index].reset();
+  }
 }
 
 std::optional<int64_t> Nest::work() const {
@@ -128,19 +179,10 @@ bool Nest::ends_before_startup() const {
 
 Refusal Nest::execute(Cell* values, Comparison* comparison) {
   Device& device = program_->device();
-  if (!bind_arrays(routine_.fault_cell >= 0 || comparison != nullptr || frame_.timer != nullptr) ||
-      !reserve_scratch()) {
+  if (!reserve(routine_.fault_cell >= 0 || comparison != nullptr || frame_.timer != nullptr)) {
     return {Refusal::Kind::DeviceFull};
   }
-  send_inputs();
-
-  launches_before_ = device.launches();
-  stage_ = Stage::Running;
-  program_->enqueue(frame_);
-  statistics_.launches += device.launches() - launches_before_;
-  for (const Binding& array : frame_.arrays) {
-    if (array.mirror != nullptr) array.mirror->used_by_kernels();
-  }
+  enqueue();
 
   if (reads_state_) device.read(*frame_.state, {0, state_.size() * sizeof(Cell)}, state_.data());
   if (routine_.fault_cell >= 0 && state_[routine_.fault_cell] != 0) {
@@ -168,6 +210,32 @@ Refusal Nest::execute(Cell* values, Comparison* comparison) {
   return {};
 }
 
+// False if the device is full.
+bool Nest::reserve(bool undoable) {
+  program_->choose_kernels(frame_.slots);
+  return bind_arrays(undoable) && reserve_scratch();
+}
+
+// An array is sent just before the first step that takes it, so earlier steps run meanwhile.
+void Nest::enqueue() {
+  Device& device = program_->device();
+  send_inputs();
+  launches_before_ = device.launches();
+  stage_ = Stage::Running;
+  for (size_t step = 0; step < routine_.steps.size(); ++step) {
+    send_arrays(step);
+    program_->enqueue(step, frame_);
+    for (size_t index = 0; index < frame_.arrays.size(); ++index) {
+      const Binding& array = frame_.arrays[index];
+      const auto [first, last] = steps_taking_[index];
+      if (array.mirror == nullptr || step < first || step > last) continue;
+      array.mirror->used_by_kernels();
+      if (step == last && !array.written.empty()) device.note_change(array.mirror->buffer(), array.written.size());
+    }
+  }
+  statistics_.launches += device.launches() - launches_before_;
+}
+
 // Whether only the bytes that changed may be written back.
 bool Nest::merges(size_t array) const {
   const Binding& binding = frame_.arrays[array];
@@ -178,8 +246,8 @@ bool Nest::merges(size_t array) const {
 bool Nest::bind_arrays(bool undoable) {
   Device& device = program_->device();
   // Undoing in place would also put back what other threads wrote in between.
-  const Binder binder(device, environment_.mirrors, environment_.objects, !environment_.copy_back,
-                      !(environment_.copy_back && undoable));
+  const Binder binder(device, environment_.mirrors, environment_.objects,
+                      !environment_.copy_back && placed_.part_of.empty(), !(environment_.copy_back && undoable));
   // Tables first: a plain pointer to one of their rows then finds it packed.
   for (const bool tables : {true, false}) {
     for (size_t index = 0; index < frame_.arrays.size(); ++index) {
@@ -207,29 +275,41 @@ bool Nest::bind_arrays(bool undoable) {
 }
 
 // A nest keeps these buffers from run to run.
+bool Nest::reserve_buffer(Buffer& buffer, size_t size) {
+  if (buffer && buffer->capacity >= size) return true;
+  buffer.reset();
+  buffer = environment_.mirrors.allocate(program_->device(), size);
+  return buffer != nullptr;
+}
+
 bool Nest::reserve_scratch() {
-  const auto reserve = [&](Buffer& buffer, size_t size) {
-    if (buffer && buffer->capacity >= size) return true;
-    buffer.reset();
-    buffer = environment_.mirrors.allocate(program_->device(), size);
-    return buffer != nullptr;
-  };
   for (size_t index = 0; index < routine_.scratch.size(); ++index) {
     const auto size = launch::evaluate(routine_.scratch[index], frame_.slots);
     frame_.scratch_sizes[index] = std::max<int64_t>(size.value_or(0), 0);
-    if (!size || !reserve(frame_.scratch[index], frame_.scratch_sizes[index])) return false;
+    if (!size || !reserve_buffer(frame_.scratch[index], frame_.scratch_sizes[index])) return false;
   }
-  return state_.empty() || reserve(frame_.state, state_.size() * sizeof(Cell));
+  return state_.empty() || reserve_buffer(frame_.state, state_.size() * sizeof(Cell));
 }
 
+void Nest::send_arrays(size_t step) {
+  for (size_t index = 0; index < frame_.arrays.size(); ++index) {
+    const Binding& array = frame_.arrays[index];
+    if (array.mirror == nullptr || steps_taking_[index].first != step) continue;
+    if (!survey_.footprints()[index].overwritten) array.mirror->upload(array.touched);
+  }
+  program_->device().await_uploads();
+}
+
+// The state, and the arrays that cannot wait for their step.
 void Nest::send_inputs() {
   Device& device = program_->device();
   for (size_t index = 0; index < frame_.arrays.size(); ++index) {
     const Binding& array = frame_.arrays[index];
-    if (array.mirror == nullptr) continue;
+    if (array.mirror == nullptr || !(array.backup || frame_.timer != nullptr || routine_.steps.empty())) continue;
     // Undoing must leave shared memory as the host had it.
     const bool restored_to_host = array.backup && array.mirror->buffer().shared;
     if (!survey_.footprints()[index].overwritten || restored_to_host) array.mirror->upload(array.touched);
+    device.await_uploads();
     if (array.backup) device.copy(array.mirror->buffer(), array.written, *array.backup, 0);
   }
   if (state_.empty()) return;
@@ -303,6 +383,7 @@ void Nest::release() {
 
 bool Nest::abandon_run() {
   bool intact = stage_ != Stage::WritingBack;
+  for (Nest* part : parts_) intact = part->abandon_run() && intact;
   if (stage_ == Stage::Running && program_->device().launches() != launches_before_) {
     for (const Binding& array : frame_.arrays) {
       if (array.written.empty()) continue;
@@ -327,6 +408,16 @@ void Nest::count(const Refusal& refusal) {
 launch::NestStatistics Nest::statistics() const {
   launch::NestStatistics statistics = statistics_;
   for (const auto& [refusal, count] : refusals_) statistics.fallbacks[describe(refusal, routine_)] += count;
+  for (const Nest* part : parts_) statistics.launches += part->statistics_.launches;
+  std::set<std::string> unsteady;  // two inputs may have one name
+  for (size_t index = 0; index < steady_inputs_.size(); ++index) {
+    const launch::Scalar& input = routine_.inputs[index];
+    const std::optional<int64_t>& value = steady_inputs_[index];
+    const bool steady = value && ir::is_integer(input.type) && !input.output &&
+                        statistics.steady_inputs.emplace(input.name, *value).first->second == *value;
+    if (!steady) unsteady.insert(input.name);
+  }
+  for (const std::string& name : unsteady) statistics.steady_inputs.erase(name);
   return statistics;
 }
 

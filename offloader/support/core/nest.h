@@ -52,6 +52,11 @@ class Nest {
   Device* device();
   bool known_unusable() const { return started_.load(std::memory_order_acquire) && !program_; }
 
+  // A routine that does some of this nest's iterations. See PlacedNest::part_of.
+  void add_part(Nest& part) { parts_.push_back(&part); }
+  // Pays now for what the first run would pay for, except its arrays' buffers. Throws client::Error.
+  void warm_up();
+
   // Runs the nest, and puts its outputs into `values`. A sampled run in check mode sets `comparison` and leaves the
   // program's memory as it was. Throws client::Error; then call abandon_run().
   Refusal run(Cell* values, const volatile void* const* addresses, std::span<const Probe> probes,
@@ -70,11 +75,17 @@ class Nest {
   Refusal admit(const Cell* values, const volatile void* const* addresses, std::span<const Probe> probes, bool sampled);
   std::optional<int64_t> work() const;
   bool ends_before_startup() const;
+  bool ends_before_build();
+  void note_inputs();
   Refusal execute(Cell* values, Comparison* comparison);
+  bool reserve(bool undoable);
+  void enqueue();
   bool bind_arrays(bool undoable);
   bool reserve_scratch();
+  bool reserve_buffer(Buffer& buffer, size_t size);
   bool merges(size_t array) const;
   void send_inputs();
+  void send_arrays(size_t step);
   void take_outputs(Cell* values) const;
   std::vector<std::byte> read_bytes(const Allocation& buffer, Range range) const;
   void undo();
@@ -82,11 +93,21 @@ class Nest {
   void write_back(size_t array);
   void release();
 
+  // nest_parts.cpp
+  bool run_in_parts(const Cell* values, const volatile void* const* addresses, std::span<const Probe> probes);
+  std::string divide(const Cell* values, const volatile void* const* addresses, std::span<const Probe> probes);
+  std::optional<size_t> writes_into(const Nest& other) const;
+
   std::string id_;
   launch::PlacedNest placed_;
   const launch::Routine& routine_;
   const Environment& environment_;
   bool reads_state_;  // the host waits for outputs or for the fault cell
+
+  // By array: the first and the last of the outermost steps that take it.
+  std::vector<std::pair<size_t, size_t>> steps_taking_;
+  std::vector<Nest*> parts_;
+  bool said_undivided_ = false;
 
   std::unique_ptr<Program> program_;
   std::atomic<bool> claimed_ = false;
@@ -98,6 +119,8 @@ class Nest {
   int64_t launches_before_ = 0;
   enum class Stage { Preparing, Running, WritingBack } stage_ = Stage::Preparing;
 
+  double seconds_without_kernels_ = 0;                 // estimated, of the runs that ends_before_build left on the host
+  std::vector<std::optional<int64_t>> steady_inputs_;  // empty before the first run
   launch::NestStatistics statistics_;
   std::vector<std::pair<Refusal, int64_t>> refusals_;
 };

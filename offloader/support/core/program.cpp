@@ -3,10 +3,15 @@
 #include <array>
 #include <bit>
 
+#include "offloader/support/core/thread.h"
+
 namespace clocl::support {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "a Cell holds a narrow integer in its first bytes");
+
+// PoCL compiles a kernel again for grids from about this width on.
+constexpr int64_t kMostIdleGroups = 1 << 16;
 
 int64_t step_value(const launch::Formula& formula, const Frame& frame) {
   const auto value = launch::evaluate(formula, frame.slots);
@@ -17,42 +22,84 @@ int64_t step_value(const launch::Formula& formula, const Frame& frame) {
 }  // namespace
 
 Program::Program(Device& device, const launch::Routine& routine) : device_(device), routine_(routine) {
-  const client::Connection& api = device.api();
-  const char* source = routine.source.c_str();
-  cl_int status = CL_SUCCESS;
-  program_ = api->clCreateProgramWithSource(device.context(), 1, &source, nullptr, &status);
-  client::Connection::check(status, "clCreateProgramWithSource");
-  cl_device_id id = device.id();
-  status = api->clBuildProgram(program_, 1, &id, routine.build_options.c_str(), nullptr, nullptr);
-  if (status == CL_BUILD_PROGRAM_FAILURE) throw client::Error(status, "its kernels do not build:\n" + build_log());
-  client::Connection::check(status, "clBuildProgram");
-  steps_ = create_kernels(routine.steps);
+  launch::AmendedSource first = source(device.settings().specialise);
+  if (first.assumed_inputs.empty()) {
+    chosen_ = &general_.emplace(build(first));
+  } else {
+    special_ = build(first);
+    assumed_inputs_ = std::move(first.assumed_inputs);
+  }
 }
 
-std::string Program::build_log() const {
+// A CPU's driver makes loops and vectors of a group's work-items, which a way out at the top can disturb.
+launch::AmendedSource Program::source(bool specialise) const {
+  return launch::amend(routine_, specialise, [&](const launch::Step& launch) {
+    return !device_.is_cpu() || std::ranges::all_of(launch.group_size, [](size_t items) { return items == 1; });
+  });
+}
+
+bool Program::are_usual(std::span<const int64_t> slots) const {
+  return !assumed_inputs_.empty() &&
+         std::ranges::all_of(assumed_inputs_, [&](const auto& input) { return slots[input.first] == input.second; });
+}
+
+void Program::choose_kernels(std::span<const int64_t> slots) {
+  if (!is_built_for(slots)) on_own_thread([&] { general_ = build(source(false)); });
+  chosen_ = general_ && !are_usual(slots) ? &*general_ : &special_;
+}
+
+std::vector<Program::BuiltStep> Program::build(const launch::AmendedSource& source) const {
+  const client::Connection& api = device_.api();
+  const char* text = source.text.c_str();
+  cl_int status = CL_SUCCESS;
+  cl_program program = api->clCreateProgramWithSource(device_.context(), 1, &text, nullptr, &status);
+  client::Connection::check(status, "clCreateProgramWithSource");
+  cl_device_id id = device_.id();
+  status = api->clBuildProgram(program, 1, &id, routine_.build_options.c_str(), nullptr, nullptr);
+  if (status == CL_BUILD_PROGRAM_FAILURE)
+    throw client::Error(status, "its kernels do not build:\n" + build_log(program));
+  client::Connection::check(status, "clBuildProgram");
+  return create_kernels(program, source, routine_.steps);
+}
+
+std::string Program::build_log(cl_program program) const {
   const auto get = device_.api()->clGetProgramBuildInfo;
   size_t size = 0;
-  get(program_, device_.id(), CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  get(program, device_.id(), CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
   std::vector<char> log(size + 1);
-  get(program_, device_.id(), CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  get(program, device_.id(), CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
   return log.data();
 }
 
 // Each step has a kernel object of its own, which keeps its arguments from run to run.
-std::vector<Program::BuiltStep> Program::create_kernels(const std::vector<launch::Step>& steps) const {
+std::vector<Program::BuiltStep> Program::create_kernels(cl_program program, const launch::AmendedSource& source,
+                                                        const std::vector<launch::Step>& steps) const {
   std::vector<BuiltStep> built;
   for (const launch::Step& step : steps) {
-    built.push_back({.step = &step, .body = create_kernels(step.body)});
+    built.push_back({.step = &step, .body = create_kernels(program, source, step.body)});
     if (step.kind != launch::Step::Kind::Launch) continue;
     cl_int status = CL_SUCCESS;
-    built.back().kernel = device_.api()->clCreateKernel(program_, step.kernel.c_str(), &status);
+    built.back().kernel = device_.api()->clCreateKernel(program, step.kernel.c_str(), &status);
     client::Connection::check(status, ("clCreateKernel for " + step.kernel).c_str());
-    built.back().arguments.resize(2 * step.arguments.size());
+    built.back().can_idle = source.can_idle.contains(step.kernel);
+    built.back().arguments.resize(2 * step.arguments.size() + 1);
   }
   return built;
 }
 
-void Program::enqueue(std::vector<BuiltStep>& steps, Frame& frame) {
+void Program::warm_up(std::span<BuiltStep> steps, const Frame& frame) {
+  for (BuiltStep& built : steps) {
+    warm_up(built.body, frame);
+    if (!built.can_idle) continue;
+    const launch::Step& step = *built.step;
+    std::vector<size_t> global = step.group_size;
+    global[0] *= std::clamp<int64_t>(launch::usual_value(step.groups[0], routine_).value_or(1), 1, kMostIdleGroups);
+    set_arguments(built, frame, true);
+    device_.launch(built.kernel, global, step.group_size.data());
+  }
+}
+
+void Program::enqueue(std::span<BuiltStep> steps, Frame& frame) {
   for (BuiltStep& built : steps) {
     const launch::Step& step = *built.step;
     switch (step.kind) {
@@ -90,12 +137,12 @@ void Program::launch(BuiltStep& built, const Frame& frame) {
     if (groups <= 0) return;
     global[dimension] = groups * step.group_size[dimension];
   }
-  set_arguments(built, frame);
+  set_arguments(built, frame, false);
   device_.launch(built.kernel, std::span(global).first(step.groups.size()), step.group_size.data(),
                  frame.timer != nullptr ? frame.timer->next_event(step.kernel) : nullptr);
 }
 
-void Program::set_arguments(BuiltStep& built, const Frame& frame) const {
+void Program::set_arguments(BuiltStep& built, const Frame& frame, bool idle) const {
   cl_uint position = 0;
   const auto set = [&](int64_t identity, size_t size, const void* bytes) {
     if (built.arguments[position] != identity) {
@@ -122,7 +169,7 @@ void Program::set_arguments(BuiltStep& built, const Frame& frame) const {
         set_cell(frame.inputs[argument.index], routine_.inputs[argument.index].type);
         break;
       case launch::Argument::Kind::Integer:
-        set_cell(step_value(argument.formula, frame), argument.type);
+        set_cell(idle ? 0 : step_value(argument.formula, frame), argument.type);
         break;
       case launch::Argument::Kind::State:
         set_buffer(frame.state.get());
@@ -132,6 +179,7 @@ void Program::set_arguments(BuiltStep& built, const Frame& frame) const {
         break;
     }
   }
+  if (built.can_idle) set_cell(idle ? 1 : 0, ir::Type::I32);
 }
 
 }  // namespace clocl::support

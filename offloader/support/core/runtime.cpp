@@ -9,6 +9,7 @@
 
 #include "offloader/launch/tuning.h"
 #include "offloader/support/core/thread.h"
+#include "offloader/support/core/warm_up.h"
 
 namespace clocl::support {
 
@@ -31,9 +32,13 @@ void Runtime::load(const std::function<std::string(const std::string&)>& file) {
     complain(std::string("cannot read the placement: ") + error.what());
     return;
   }
-  for (auto& [id, nest] : placement.nests) {
+  for (auto& [id, placed] : placement.nests) {
     const bool stands_in = id.ends_with(launch::tuning::kStandInSuffix);
-    sites_[id].nest = &nests_.emplace_back(id, std::move(nest), stands_in ? stand_in_environment_ : environment_);
+    Nest& nest = nests_.emplace_back(id, std::move(placed), stands_in ? stand_in_environment_ : environment_);
+    if (nest.placed().part_of.empty()) sites_[id].nest = &nest;
+  }
+  for (Nest& nest : nests_) {
+    if (!nest.placed().part_of.empty()) sites_[nest.placed().part_of].nest->add_part(nest);
   }
   if (!settings_.tuning_folder.empty()) {
     tuner_ = std::make_unique<Tuner>(settings_.tuning_folder, environment_, startup_);
@@ -46,7 +51,11 @@ void Runtime::load(const std::function<std::string(const std::string&)>& file) {
 
 void Runtime::start_devices() {
   startup_.begin();
-  if (start_before_main_) startup_.wait();
+  if (!start_before_main_) return;
+  startup_.wait();
+  if (!settings_.warm_up) return;
+  const SignalsBlocked blocked(true);  // for the threads that drivers start
+  with_devices([&] { warm_up(startup_.devices(), nests_); });
 }
 
 Site& Runtime::site(const std::string& id) {

@@ -17,6 +17,9 @@ struct Settings {
   std::optional<double> atol;   // CLOCL_OFFLOAD_ATOL
   bool log = false;             // CLOCL_OFFLOAD_LOG: say why an original loop runs
   bool zero_copy = true;        // CLOCL_OFFLOAD_ZERO_COPY: let a CPU device work in the program's own memory
+  bool overlap = true;          // CLOCL_OFFLOAD_OVERLAP: move data while kernels run
+  bool specialise = true;       // CLOCL_OFFLOAD_SPECIALISE: build kernels for their inputs' usual values
+  bool warm_up = true;          // CLOCL_OFFLOAD_WARM_UP: a start before main also allocates buffers and loads kernels
 
   std::optional<uint64_t> memory_limit;   // CLOCL_OFFLOAD_MEMORY: the most bytes to allocate on a device
   std::optional<uint64_t> reject_launch;  // CLOCL_OFFLOAD_REJECT_LAUNCH: a device refuses its n-th launch

@@ -57,12 +57,7 @@ void Startup::run() {
 
 void Startup::hurry(Nest& nest) {
   opened_.wait(false, std::memory_order_acquire);
-  if (!nest.claim_build()) return;
-  try {
-    start_thread([&] { build(nest); }).join();  // the program's thread may have a small stack
-  } catch (const std::system_error&) {
-    build(nest);
-  }
+  if (nest.claim_build()) on_own_thread([&] { build(nest); });
 }
 
 void Startup::open_devices() {

@@ -22,7 +22,12 @@ std::optional<Reach> reach_of(const launch::Span& span, size_t element, std::spa
   return Reach{bytes(*first), bytes(*last) + size};
 }
 
-// Whether a row of `writer` is written where a row of `other` is touched. Both ascend.
+intptr_t entry_spacing(const launch::ArrayUse& use, size_t level) {
+  return static_cast<intptr_t>(kPointerSize) * (level < use.row_steps.size() ? use.row_steps[level] : 1);
+}
+
+}  // namespace
+
 bool writes_into(std::span<const Row> writer, std::span<const Row> other) {
   for (auto a = writer.begin(), b = other.begin(); a != writer.end() && b != other.end();) {
     if (a->written.overlaps(b->touched)) return true;
@@ -34,12 +39,6 @@ bool writes_into(std::span<const Row> writer, std::span<const Row> other) {
   }
   return false;
 }
-
-intptr_t entry_spacing(const launch::ArrayUse& use, size_t level) {
-  return static_cast<intptr_t>(kPointerSize) * (level < use.row_steps.size() ? use.row_steps[level] : 1);
-}
-
-}  // namespace
 
 Survey::Survey(const launch::Routine& routine, Objects& objects, MirrorTable& mirrors)
     : routine_(routine),

@@ -70,6 +70,9 @@ struct Footprint {
   std::span<const Row> rows_by_address() const { return sorted_rows.empty() ? rows : sorted_rows; }
 };
 
+// Whether a row of `writer` is written where a row of `other` is touched. Both ascend.
+bool writes_into(std::span<const Row> writer, std::span<const Row> other);
+
 // A scalar or pointer in memory whose value the host passed to the nest.
 struct Probe {
   Range bytes;

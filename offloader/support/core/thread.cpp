@@ -27,4 +27,21 @@ std::thread start_thread(std::function<void()> work) {
   });
 }
 
+void on_own_thread(const std::function<void()>& work) {
+  std::exception_ptr failure;
+  const auto attempt = [&] {
+    try {
+      work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  };
+  try {
+    start_thread(attempt).join();
+  } catch (const std::system_error&) {
+    attempt();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
 }  // namespace clocl::support

@@ -53,5 +53,7 @@ class SignalsBlocked {
 
 // A thread of the library's own, which the program's signals never reach.
 std::thread start_thread(std::function<void()> work);
+// Waits for `work` on such a thread, since the program's may have a small stack, and throws what it throws.
+void on_own_thread(const std::function<void()>& work);
 
 }  // namespace clocl::support

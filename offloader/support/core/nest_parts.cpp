@@ -1,0 +1,67 @@
+// A run of a nest that is shared among devices. Each part gets the bytes that it touches, and gives back those that it
+// writes, so nothing of the nest stays on a device.
+#include "offloader/support/core/nest.h"
+
+namespace clocl::support {
+
+// False if the whole routine must do the run.
+bool Nest::run_in_parts(const Cell* values, const volatile void* const* addresses, std::span<const Probe> probes) {
+  const std::string obstacle = divide(values, addresses, probes);
+  if (obstacle.empty()) {
+    // A part that works in place needs no upload, and so holds no other part back.
+    for (const bool in_place : {true, false}) {
+      for (Nest* part : parts_) {
+        if (part->program_->device().shares_memory() != in_place) continue;
+        part->enqueue();
+        part->program_->device().flush();
+      }
+    }
+    // An error in any part then shows before another has changed the host's data.
+    for (Nest* part : parts_) part->program_->device().finish();
+    for (Nest* part : parts_) part->commit();
+    ++statistics_.device_runs;
+    ++statistics_.divided_runs;
+  } else if (environment_.settings.log && !std::exchange(said_undivided_, true)) {
+    say(id_ + " runs on one device: " + obstacle);
+  }
+  for (Nest* part : parts_) part->release();
+  return obstacle.empty();
+}
+
+// Makes every part ready to be enqueued. Otherwise says why not.
+std::string Nest::divide(const Cell* values, const volatile void* const* addresses, std::span<const Probe> probes) {
+  for (Nest* part : parts_) {
+    if (const Refusal refusal = part->admit(values, addresses, probes, false)) return describe(refusal, part->routine_);
+  }
+  for (const Nest* part : parts_) {
+    for (const Nest* other : parts_) {
+      const std::optional<size_t> array = part != other ? part->writes_into(*other) : std::nullopt;
+      if (array) return "one part writes `" + routine_.arrays[*array].name + "` where another touches it";
+    }
+  }
+  for (Nest* part : parts_) {
+    // Kernels of earlier runs, on any device, may still read these bytes in place.
+    for (const Footprint& footprint : part->survey_.footprints()) {
+      for (const Row& row : footprint.rows) environment_.mirrors.yield(row.written, Access::Write);
+    }
+    if (!part->reserve(false)) return describe({Refusal::Kind::DeviceFull}, routine_);
+  }
+  return "";
+}
+
+// The first such array. The fields of a record lie between each other, and only changed bytes of them come back.
+std::optional<size_t> Nest::writes_into(const Nest& other) const {
+  for (size_t mine = 0; mine < routine_.arrays.size(); ++mine) {
+    const int record = routine_.arrays[mine].record;
+    for (size_t theirs = 0; theirs < routine_.arrays.size(); ++theirs) {
+      if (mine != theirs && record >= 0 && record == routine_.arrays[theirs].record) continue;
+      if (support::writes_into(survey_.footprints()[mine].rows_by_address(),
+                               other.survey_.footprints()[theirs].rows_by_address())) {
+        return mine;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace clocl::support
