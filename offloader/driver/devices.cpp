@@ -76,6 +76,12 @@ std::vector<Device> find_devices(const std::string& query, const std::filesystem
                                  : devices.empty() ? query
                                                    : query_by("name", device);
     devices.push_back({{selector, name, device.at("type")}, device.at("driver"), target_of(device)});
+    const auto alike = std::ranges::count_if(all, [&](const nlohmann::json& other) { return other["name"] == name; });
+    // A position among those of one name says which is meant only if the user's query has left none of them out.
+    if (alike < 2 || std::ssize(list_devices(query_by("name", device), scratch)) != alike) continue;
+    for (int position = 2; position <= alike; ++position) {
+      devices.back().twins.push_back(fmt::format("SELECT POS {} WHERE {}", position, query_by("name", device)));
+    }
   }
   return devices;
 }

@@ -14,6 +14,7 @@ struct Device {
   search::DeviceName name;
   std::string driver;
   schedule::Target target;
+  std::vector<std::string> twins;  // a query for each further device of this name
 };
 
 // At least one; of identical devices, the first. An empty query stands for every device that is not simulated.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "offloader/driver/partners.h"
+
 namespace clocl::driver {
 namespace {
 
@@ -65,6 +67,7 @@ search::Plan adapt_plan(const Session& session, const search::Plan& earlier) {
       changes.insert(fmt::format("The plan was made for {}, and now uses {}.", planned.device.name, device.name.name));
     }
     planned.device = device.name;
+    if (const auto note = adapt_partners(session.subject, session.devices, id, planned)) changes.insert(*note);
     plan.nests[id] = planned;
   }
   if (!any_found && !earlier.nests.empty()) {

@@ -17,6 +17,7 @@ std::string check_key(const Placed& placed, bool wide) { return (wide ? "wide ch
 Placed with_stand_ins(Placed placed, const Placed& stand_ins) {
   launch::Placement placement = launch::placement_from_json(placed.files.at("placement.json"));
   for (auto& [id, nest] : launch::placement_from_json(stand_ins.files.at("placement.json")).nests) {
+    if (!nest.part_of.empty()) continue;
     const std::string name = id + launch::tuning::kStandInSuffix;
     placed.files[name + ".cl"] = stand_ins.files.at(std::exchange(nest.source_file, name + ".cl"));
     placement.nests[name] = std::move(nest);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "offloader/driver/partners.h"
+#include "offloader/launch/amendment.h"
 #include "offloader/process/files.h"
 
 namespace clocl::driver {
@@ -33,6 +35,7 @@ Placed Placer::place(const search::Plan& plan) {
     const Device& device = *std::ranges::find(devices_, planned.device, &Device::name);
     const Generated& generated = generate(id, device, planned.choices);
     (placement.nests[id] = generated.nest).follows_data = planned.follows_data;
+    launch::expect_inputs(placement.nests[id].routine, planned.sizes);
     for (auto outer = subject_.loop(subject_.find_nest(id).value()).parent; outer;
          outer = subject_.loop(*outer).parent) {
       if (plan.nests.contains(subject_.loop(*outer).id)) placement.nests[id].built_on_demand = true;
@@ -49,6 +52,13 @@ Placed Placer::place(const search::Plan& plan) {
     placed.has_float |= std::ranges::count(routine.arrays, ir::Type::F32, &launch::ArrayUse::element) > 0 ||
                         std::ranges::count(routine.inputs, ir::Type::F32, &launch::Scalar::type) > 0;
     digest.add(generated.digest);
+    for (auto& [name, part] : divide_nest(subject_, devices_, id, planned)) {
+      part.built_on_demand = placement.nests[id].built_on_demand;
+      placed.routines[id] = process::Digest().add(placed.routines[id]).add(part.device).add(part.routine.source).text();
+      digest.add(placed.files[part.source_file] = part.routine.source);
+      placement.nests[name] = std::move(part);
+    }
+    for (const search::Partner& partner : planned.partners) placed.uses_cpu |= partner.device.type == "cpu";
   }
   placed.digest = digest.add(placed.files["placement.json"] = launch::to_json(placement)).text();
   return placed;

@@ -5,6 +5,8 @@
 
 #include "offloader/process/process.h"
 
+#include "offloader/compiler/part.h"
+
 namespace clocl::driver {
 
 Subject::Subject(const frontends::Project& project, const compiler::Options& options)
@@ -51,6 +53,15 @@ const std::shared_ptr<const compiler::Candidate>& Subject::candidate(size_t nest
     strict_verdicts_ = compiler::judge_loops(*program_, strict);
   }
   return strict_verdicts_[nest].candidate;
+}
+
+bool Subject::is_divisible(size_t nest) const { return compiler::is_divisible(loop(nest), verdicts_[nest]); }
+
+std::shared_ptr<const compiler::Candidate> Subject::part(size_t nest, const schedule::Choices& choices, int begin,
+                                                         int end) const {
+  compiler::Options options = options_;
+  options.strict_fp |= std::ranges::count(choices, kStrictRounding) > 0;
+  return is_divisible(nest) ? compiler::candidate_for_part(loop(nest), options, begin, end) : nullptr;
 }
 
 std::optional<size_t> Subject::outer_nest(size_t index) const {

@@ -33,6 +33,11 @@ class Subject {
   size_t schedule(const std::vector<size_t>& nests, const schedule::Target& target, double seconds) const;
   // Null if the choices include kStrictRounding, and the nest cannot be offloaded then.
   const std::shared_ptr<const compiler::Candidate>& candidate(size_t nest, const schedule::Choices& choices = {}) const;
+  // Whether several devices could share the nest.
+  bool is_divisible(size_t nest) const;
+  // Its iterations from `begin` to `end`, in percent, analysed anew at each call. Null if they cannot run alone.
+  std::shared_ptr<const compiler::Candidate> part(size_t nest, const schedule::Choices& choices, int begin,
+                                                  int end) const;
   // The nearest candidate around a loop.
   std::optional<size_t> outer_nest(size_t index) const;
   // The candidate with this id.

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "offloader/schedule/target.h"
 
@@ -17,10 +18,23 @@ struct DeviceName {
   bool operator==(const DeviceName&) const = default;
 };
 
+constexpr int kAllPercent = 100;
+
+// A further device that does some iterations of a nest's outer loop.
+struct Partner {
+  DeviceName device;
+  int percent = 0;
+  schedule::Choices choices;
+
+  bool operator==(const Partner&) const = default;
+};
+
 struct PlannedNest {
   DeviceName device;
   bool follows_data = false;  // as in launch::PlacedNest
   schedule::Choices choices;
+  std::map<std::string, int64_t> sizes;  // by input: values that runs were seen to have. See launch::Scalar::usual.
+  std::vector<Partner> partners;         // `device` does what they leave
 
   bool operator==(const PlannedNest&) const = default;
 };

@@ -1,0 +1,45 @@
+#include "offloader/compiler/part.h"
+
+#include <algorithm>
+
+#include "offloader/compiler/verdict.h"
+#include "offloader/ir/walk.h"
+
+namespace clocl::compiler {
+namespace {
+
+constexpr int kWholeInPercent = 100;
+
+bool is_counted_loop(const ir::Stmt& stmt) { return stmt.kind == ir::Stmt::Kind::For; }
+
+// The counter's value after that share of the iterations.
+ir::Expr counter_after(const ir::Stmt& loop, int percent) {
+  if (percent == 0) return loop.value;
+  if (percent == kWholeInPercent) return loop.limit;
+  const ir::Expr distance = loop.step > 0 ? loop.limit - loop.value : loop.value - loop.limit;
+  const ir::Expr iterations =
+      ir::binary(ir::Op::FloorDiv, ir::binary(ir::Op::Max, distance, ir::integer(0)) * ir::integer(percent),
+                 ir::integer(kWholeInPercent * std::abs(loop.step)));
+  return loop.value + iterations * ir::integer(loop.step);
+}
+
+}  // namespace
+
+bool is_divisible(const frontends::SourceLoop& loop, const Verdict& verdict) {
+  if (!loop.nest || !verdict.candidate || verdict.kind != Verdict::Kind::Parallel) return false;
+  const ir::Nest& nest = *loop.nest;
+  const auto is_input = [&](ir::VariableId id) { return nest.variables[id].input; };
+  return std::ranges::count_if(nest.body, is_counted_loop) == 1 &&
+         std::ranges::count(nest.body, ir::Stmt::Kind::Assign, &ir::Stmt::kind) + 1 == std::ssize(nest.body) &&
+         std::ranges::none_of(ir::assigned_in(nest.body), is_input);
+}
+
+std::shared_ptr<const Candidate> candidate_for_part(frontends::SourceLoop loop, const Options& options, int begin,
+                                                    int end) {
+  ir::Stmt& root = *std::ranges::find_if(loop.nest.value().body, is_counted_loop);
+  std::tie(root.value, root.limit) = std::pair(counter_after(root, begin), counter_after(root, end));
+  loop.id += "_from_" + std::to_string(begin);
+  return judge_nest(loop, options, false).verdict.candidate;
+}
+
+}  // namespace clocl::compiler
