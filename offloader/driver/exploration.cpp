@@ -152,8 +152,13 @@ class Exploration : private search::Measurer {
 
   // Tunes the plan's nests on this device, and tries the plan with the winners. Returns whether it got to any.
   bool tune(search::Plan plan, size_t device, double seconds) {
-    const std::vector<TuningJob> jobs = sites_->tuning_jobs(plan, device);
+    std::vector<TuningJob> jobs = sites_->tuning_jobs(plan, device);
     if (jobs.empty() || session_.options.search.generations == 0) return false;
+    // The profile may be of the small size.
+    for (const Trials::Entry* entry : lab_.trials.ranking()) {
+      launch::Statistics statistics = statistics_of(entry->measurement);
+      for (TuningJob& job : jobs) job.runs = std::max(job.runs, statistics.nests[job.nest].device_runs);
+    }
     const Shortlists found = tune_nests(lab_, plan, session_.devices[device], jobs, seconds - seconds_for_a_trial());
     for (const auto& [id, shortlist] : found) {
       shortlists_[device][id] = shortlist;
@@ -247,13 +252,26 @@ class Exploration : private search::Measurer {
       for (const auto& [id, planned] : used.nests) restrict_rounding(id, used);
     }
     for (const auto& [id, planned] : guess.plan.nests) {
+      if (exclusions_.nests.contains({*session_.subject.find_nest(id), device})) continue;
       const launch::NestStatistics& nest = statistics.nests[id];
       if (statistics.device_error.starts_with(id + ": ")) {
         exclude(id, statistics.device_error.substr(id.size() + 2));
       } else if (statistics.device_error.empty() && !planned.follows_data && nest.device_runs == 0 &&
                  !nest.fallbacks.empty()) {
-        exclude(id, "the original loop ran every time, because " + nest.fallbacks.begin()->first);
+        const std::string reason = "the original loop ran every time, because " + nest.fallbacks.begin()->first;
+        exclude(id, reason);
+        if (nest.fallbacks.begin()->first == launch::kStillStarting) exclude_inside(id, device, reason);
       }
+    }
+  }
+
+  void exclude_inside(const std::string& id, size_t device, const std::string& reason) {
+    const Subject& subject = session_.subject;
+    std::set<std::optional<size_t>> family = {subject.find_nest(id)};
+    for (const size_t loop : subject.nests()) {
+      if (!family.contains(subject.outer_nest(loop))) continue;
+      family.insert(loop);
+      exclusions_.nests[{loop, device}] = reason;
     }
   }
 

@@ -198,8 +198,7 @@ class Finals {
   }
 
   // The two take turns while there is time. Past the budget, only as long as an apparent win is still in doubt.
-  std::optional<std::string> take_turns(const Finalist& finalist, const RunRequest& request) {
-    bool timed_with_trace = true;
+  std::optional<std::string> take_turns(const Finalist& finalist, const RunRequest& request, bool timed_with_trace) {
     double spent_on_original = 0;
     for (size_t round = 0; round < rounds_wanted(finalist); ++round) {
       const auto in_doubt = [&] {
@@ -226,15 +225,18 @@ class Finals {
     session_.progress("building the winner, and running it against the original");
     const std::filesystem::path executable =
         session_.builder.patched(session_.patch_for(finalist.plan), session_.placer.place(finalist.plan).files);
-    RunRequest request{executable, RunRequest::Purpose::Trace, nullptr, 5 * finalist.seconds + 60};
+    // Tracing slows a run, which is fair only if there is time for another.
+    using enum RunRequest::Purpose;
+    const bool traces = session_.seconds_left() > 3 * finalist.seconds;
+    RunRequest request{executable, traces ? Trace : Measure, nullptr, 5 * finalist.seconds + 60};
     const Run traced = lab_.runner.run(request);
     const search::Measurement first = lab_.referee.judge(finalist.plan, traced);
     std::optional<std::string> flaw;
     if (first.status == Status::Good) {
       timing_.offloaded = {first.figure};
       if (!lab_.original_seconds) race_original(first.seconds);
-      request.purpose = RunRequest::Purpose::Measure;
-      flaw = take_turns(finalist, request);
+      request.purpose = Measure;
+      flaw = take_turns(finalist, request, traces);
     } else {
       flaw = first.detail;
     }

@@ -9,7 +9,9 @@
 namespace clocl::driver {
 namespace {
 
-constexpr double kStartUpSeconds = 3;  // what a patient trial grants
+constexpr double kStartUpSeconds = 3;   // what a patient trial grants
+constexpr double kStartPatience = 2.5;  // a process also takes time to let go of its device
+constexpr double kRunsToAffordOne = 6;  // the budget must hold so many more for a run that only refines a figure
 
 constexpr double kCompileSecondsPerKernel = 0.5;
 constexpr double kCompileSecondsPerCpuKernel = 2;
@@ -63,6 +65,9 @@ double Trials::cutoff_seconds() const {
 const Trials::Entry* Trials::measure(const search::Plan& plan, int generation, double seconds, bool patient) {
   const Placed placed = session_.placer.place(plan);
   if (const auto known = entries_.find(placed.digest); known != entries_.end()) return &known->second;
+  for (const auto& [digest, entry] : entries_) {
+    if (entry.cost != search::kFailed && entry.used_plan() == plan) return &entry;  // its other nests never ran
+  }
   if (const auto stored = store_.find(placed.digest)) return &record(plan, placed, *stored, generation, true);
   const std::optional<search::Measurement> measurement = run_trial(plan, placed, seconds, patient);
   if (!measurement) return nullptr;
@@ -72,7 +77,7 @@ const Trials::Entry* Trials::measure(const search::Plan& plan, int generation, d
 
 const Trials::Entry* Trials::scout(const search::Plan& plan, double seconds, bool patient) {
   const Entry* entry = measure(plan, 0, seconds, patient);
-  if (entry != nullptr) entries_.at(session_.placer.place(plan).digest).is_guess = true;
+  if (entry != nullptr) entries_.at(session_.placer.place(entry->plan).digest).is_guess = true;
   return entry;
 }
 
@@ -99,7 +104,7 @@ std::optional<search::Measurement> Trials::run_trial(const search::Plan& plan, c
   }
   const double end = session_.clock.seconds() + seconds;
   // A program that times itself is not behind for the time that its device takes to start.
-  const double slack = patient ? kStartUpSeconds : 0.1 + (plan.start_before_main ? 1.5 * start_seconds_ : 0);
+  const double slack = patient ? kStartUpSeconds : 0.1 + (plan.start_before_main ? kStartPatience * start_seconds_ : 0);
   const double cutoff = cutoff_seconds() + slack;
   const auto attempt = [&](double limit) -> std::optional<search::Measurement> {
     const double left = end - session_.clock.seconds();
@@ -116,11 +121,14 @@ std::optional<search::Measurement> Trials::run_trial(const search::Plan& plan, c
   using enum search::Measurement::Status;
   if (!rehearsal || rehearsal->status == Stopped || rehearsal->status == Failed) return rehearsal;
   for (const auto& [id, routine] : placed.routines) compiled_.insert(routine);
-  const bool compiling_is_lost_in_it =
-      rehearsal->seconds >
-      std::max({0.15 * session_.options.budget_seconds, 3 * compiling, 10 * statistics_of(*rehearsal).startup_seconds});
-  if (rehearsal->status == Good && (compiling_is_lost_in_it || (plan.start_before_main && !placed.uses_cpu))) {
-    return rehearsal;
+  if (rehearsal->status == Good) {
+    const double starting = statistics_of(*rehearsal).startup_seconds;
+    const bool compiling_is_lost_in_it =
+        rehearsal->seconds > std::max({0.15 * session_.options.budget_seconds, 3 * compiling, 10 * starting});
+    const bool leads_and_is_dear =
+        patient && session_.cost_of(rehearsal->figure) < original_cost_ &&
+        rehearsal->seconds > std::max(session_.seconds_left() / kRunsToAffordOne, 4 * starting);
+    if (compiling_is_lost_in_it || leads_and_is_dear || (plan.start_before_main && !placed.uses_cpu)) return rehearsal;
   }
   const std::optional<search::Measurement> measurement = attempt(cutoff);
   return measurement ? measurement : rehearsal;

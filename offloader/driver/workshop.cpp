@@ -17,7 +17,7 @@ namespace protocol = launch::tuning;
 constexpr double kSecondsPerRoutine = 0.4;  // to build and time one, until that has been measured
 constexpr double kFewestRoutines = 2;       // that make a stop worth while
 constexpr double kShareForArriving = 0.15;  // of the time, spent on getting to a nest's middle run
-constexpr double kNegligibleNest = 0.005;   // of the time of the process
+constexpr double kNegligibleNest = 0.005;   // of the time of the process; with a metric, of the heaviest nest
 constexpr double kBehind = 1.5;             // a routine that is so much slower than the best is timed once
 constexpr double kFarBehind = 5;            // one that takes so much longer to time is given up
 constexpr double kOvertime = 0.1;           // of a nest's share
@@ -97,13 +97,15 @@ search::RoutineTime time_in(const std::string& reply) {
 // The program while it is held at one nest.
 class NestBench : public search::Workbench {
  public:
-  NestBench(Lab& lab, Tour& tour, const Device& device, const TuningJob& job, double seconds)
+  // It has `seconds`, and gives up once all runs of the nest take less than `negligible`.
+  NestBench(Lab& lab, Tour& tour, const Device& device, const TuningJob& job, double seconds, double negligible)
       : lab_(lab),
         tour_(tour),
         device_(device),
         job_(job),
         candidate_(*lab.session.subject.candidate(*lab.session.subject.find_nest(job.nest), job.fixed)),
         seconds_(seconds),
+        negligible_(negligible),
         best_timing_seconds_(lab.trials.cutoff_seconds() / kFarBehind) {}
 
   int64_t failures() const { return failures_; }
@@ -118,7 +120,7 @@ class NestBench : public search::Workbench {
 
   size_t room() override {
     if (routines_ == 0) return 1;
-    if (is_negligible()) return 0;
+    if (best_seconds_ * static_cast<double>(job_.runs) < negligible_) return 0;
     // The first routine was in the caches.
     const double each = routines_ > 1 ? (watch_.seconds() - first_seconds_) / static_cast<double>(routines_ - 1)
                                       : kSecondsPerRoutine + first_seconds_;
@@ -151,12 +153,6 @@ class NestBench : public search::Workbench {
   size_t batch_size() const {
     if (device_.target.is_cpu) return 1;
     return std::min<size_t>(process::usable_cores(), lab_.session.options.search.population);
-  }
-
-  bool is_negligible() const {
-    const Options& options = lab_.session.options;
-    return options.metric.empty() && !options.small &&
-           best_seconds_ * static_cast<double>(job_.runs) < kNegligibleNest * lab_.trials.best_seconds();
   }
 
   // Builds all that are new at once. If the process dies of that, it tries the first alone, which may stay unbuilt.
@@ -210,6 +206,7 @@ class NestBench : public search::Workbench {
   const compiler::Candidate& candidate_;
   const process::Stopwatch watch_;
   double seconds_;
+  double negligible_;
   std::map<schedule::Choices, search::Identity> identities_;
   std::set<std::string> built_;  // in the present process
   size_t routines_ = 0;
@@ -307,7 +304,8 @@ class Workshop {
 
   void tune_nest(const TuningJob& job, double seconds) {
     const process::Stopwatch watch;
-    NestBench bench(lab_, tour_, device_, job, seconds);
+    const double whole = session_.options.metric.empty() ? lab_.trials.best_seconds() : heaviest_nest_;
+    NestBench bench(lab_, tour_, device_, job, seconds, kNegligibleNest * whole);
     if (!session_.options.landscapes.empty()) write_landscape(job, bench);
     const search::TuningResult result = search::tune_kernels(job.knobs, hints_, session_.options.search, bench);
     if (result.shortlist.empty()) {
@@ -332,6 +330,7 @@ class Workshop {
 
   void take(const TuningJob& job, const nlohmann::json& record, bool stored) {
     record.at("shortlist").get_to(shortlists_[job.nest]);
+    heaviest_nest_ = std::max(heaviest_nest_, record.at("best_seconds").get<double>() * static_cast<double>(job.runs));
     const size_t loop = *session_.subject.find_nest(job.nest);
     const report::Tuning& tuning =
         session_.report.search.tunings.emplace_back(report::Tuning{.loop = loop,
@@ -354,6 +353,7 @@ class Workshop {
   Tour tour_;
   std::vector<schedule::Choices> hints_;  // the latest first
   Shortlists shortlists_;
+  double heaviest_nest_ = 0;  // the seconds of all its runs, once tuned
 };
 
 }  // namespace

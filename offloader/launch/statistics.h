@@ -40,6 +40,9 @@ std::string to_json(const Statistics& statistics);
 // Throws FormatError.
 Statistics statistics_from_json(std::string_view text);
 
+// Among the fallbacks. It holds for the nests inside too.
+constexpr const char* kStillStarting = "the device was still starting, and the loop takes less time than that";
+
 // The variables through which the search steers a program. Each is optional.
 constexpr const char* kPlacementVariable = "CLOCL_OFFLOAD_PLACEMENT";  // a file; kernel sources are in its folder
 constexpr const char* kStatisticsVariable = "CLOCL_OFFLOAD_STATISTICS";

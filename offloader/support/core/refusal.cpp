@@ -1,5 +1,7 @@
 #include "offloader/support/core/refusal.h"
 
+#include "offloader/launch/statistics.h"
+
 namespace clocl::support {
 
 std::string describe(const Refusal& refusal, const launch::Routine& routine) {
@@ -12,7 +14,7 @@ std::string describe(const Refusal& refusal, const launch::Routine& routine) {
     case Fault: return routine.fault_reason;
     case Rounding: return "the program has changed the rounding mode";
     case DataOnHost: return "its data is on the host, and it is too cheap to be worth moving it";
-    case Starting: return "the device was still starting, and the loop takes less time than that";
+    case Starting: return launch::kStillStarting;
     case NoDevice: return "the device cannot be used";
     case DeviceFull: return "its data does not fit on the device";
     case UnreadableScalar: return "a value that it would need is behind a pointer that is not valid";
