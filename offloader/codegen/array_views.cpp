@@ -74,9 +74,7 @@ void ArrayViews::find_last_iteration(ArrayId array, Body& body) {
 // The first element of an array, and the bytes that a group needs for its copies of it.
 std::pair<Expr, Expr> ArrayViews::extent_of_copies(ArrayId id) {
   const ir::Array array = nest_.arrays[id];
-  const auto [first, last] = array.storage == ir::Array::Storage::Host
-                                 ? resources_.held_range(id)
-                                 : std::pair(ir::integer(0), ir::integer(array.size - 1));
+  const auto [first, last] = resources_.held_range(id);
   const Expr length = ir::binary(Op::Max, last - first + ir::integer(1), ir::integer(1));
   const int64_t copies = copies_per_group();
   return {first, length * ir::integer(copies * static_cast<int64_t>(ir::size_of(array.element)))};
@@ -109,11 +107,12 @@ void ArrayViews::pass_copies(ArrayId id, const std::string& type, const Expr& mo
                                    copies > 1 ? " + get_local_id(0)" : "");
 }
 
-void ArrayViews::declare(const Body& body, const Expr& most_groups, const ArraySet& subtotals) {
+void ArrayViews::declare(const Body& body, const Expr& most_groups) {
   const ArraySet stored = ir::stored_in(body);
   ArraySet used = ir::loaded_in(body);
   used.insert(stored.begin(), stored.end());
   for (const ArrayId id : used) {
+    if (space_.vector_views.contains(id)) continue;
     const ir::Array array = nest_.arrays[id];
     const std::string type = (stored.contains(id) ? "" : "const ") + stored_type_name(array.element);
     const std::string& name = names_.array(id);
@@ -122,8 +121,9 @@ void ArrayViews::declare(const Body& body, const Expr& most_groups, const ArrayS
       ranges_[id] = {"0", std::to_string(array.size - 1)};
     if (sharing_of(id) >= Sharing::Copied) pass_copies(id, type, most_groups);
     if (space_.group_arrays.contains(id)) {
-      heading_.prologue += fmt::format("  local {} {}[{}];\n", stored_type_name(array.element), name, array.size);
-    } else if (is_flags || subtotals.contains(id) || sharing_of(id) == Sharing::Private ||
+      heading_.prologue += fmt::format("  local {} {}[{}] __attribute__((aligned(64)));\n",
+                                       stored_type_name(array.element), name, array.size);
+    } else if (is_flags || space_.private_arrays.contains(id) || sharing_of(id) == Sharing::Private ||
                sharing_of(id) == Sharing::CheckedPrivate) {
       heading_.prologue += fmt::format("  {} {}[{}];\n", type, name, array.size);
     } else if (array.storage != ir::Array::Storage::Host) {
@@ -154,6 +154,10 @@ void ArrayViews::pass_checks(ArrayId array) {
 }
 
 std::string ArrayViews::element(ArrayId array, const std::string& index, bool write) {
+  if (const auto view = space_.vector_views.find(array); view != space_.vector_views.end()) {
+    return fmt::format("*(local {}{}*)&{}[{}]", type_name(nest_.arrays[array].element), space_.shape.panels->lanes,
+                       names_.array(view->second), index);
+  }
   const std::string safe = faulted_ && ranges_.contains(array) ? checked_index(array, index, write) : index;
   if (sharing_of(array) < Sharing::Copied) return fmt::format("{}[{}]", names_.array(array), safe);
   const int64_t pitch = copies_per_group();

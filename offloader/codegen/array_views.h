@@ -15,8 +15,8 @@ class ArrayViews {
   void prepare(Body& iteration);
   // A formula for the host: the shape's limit, or fewer groups if their copies would need more than `room` bytes.
   Expr group_limit(int64_t room);
-  // Declares the arrays that `body` uses. `subtotals` are further arrays private to a work-item.
-  void declare(const Body& body, const Expr& most_groups, const ArraySet& subtotals);
+  // Declares the arrays that `body` uses.
+  void declare(const Body& body, const Expr& most_groups);
 
   std::string element(ArrayId array, const std::string& index, bool write);
   std::optional<analysis::Sharing> sharing_of(ArrayId array) const;

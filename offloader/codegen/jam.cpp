@@ -4,30 +4,27 @@
 
 #include "offloader/analysis/polynomial.h"
 #include "offloader/analysis/position.h"
-#include "offloader/schedule/band.h"
+#include "offloader/schedule/interval.h"
 
 namespace clocl::codegen {
 namespace {
 
 class Jammer {
  public:
-  Jammer(Workspace& workspace, const Body& body, std::vector<Copy> copies)
-      : space_(workspace), copies_(std::move(copies)), assigned_(ir::assigned_in(body)), varying_(assigned_) {
-    for (Copy& copy : copies_) {
-      for (const auto& [counter, value] : copy.counters) varying_.insert(counter);
-      for (const VariableId id : assigned_) {
-        if (!space_.accumulators.contains(id))
-          copy.counters[id] = space_.add(space_.nest.variables[id].name, space_.nest.variables[id].type);
-      }
-    }
+  Jammer(Workspace& workspace, const Body& body, std::vector<Copy> copies, bool shares_control)
+      : space_(workspace),
+        copies_(std::move(copies)),
+        shares_control_(shares_control),
+        assigned_(ir::assigned_in(body)),
+        varying_(assigned_) {
+    give_own_variables(space_, body, copies_);
+    for (const auto& [id, value] : copies_[0].counters) varying_.insert(id);
   }
 
   Body run(const Body& body) {
     Body result;
     for (const Stmt& stmt : body) {
-      if (is_work_of_the_group(stmt)) {
-        result.push_back(stmt);
-      } else if (is_uniform(stmt)) {
+      if (shares_control_ && is_uniform(stmt)) {
         Stmt shared = stmt;
         shared.body = run(stmt.body);
         shared.otherwise = run(stmt.otherwise);
@@ -35,7 +32,7 @@ class Jammer {
       } else if (stmt.kind <= Stmt::Kind::Store && is_harmless(stmt.value)) {
         ir::append(result, with_shared_loads(stmt));
       } else {
-        for (const Copy& copy : copies_) ir::append(result, when(copy.wanted, {instance(stmt, copy)}));
+        for (const Copy& copy : copies_) ir::append(result, when(copy.wanted, instance({stmt}, copy)));
       }
     }
     return result;
@@ -47,10 +44,6 @@ class Jammer {
     Expr wanted;
     Expr value;
   };
-
-  bool is_work_of_the_group(const Stmt& stmt) const {
-    return stmt.kind == Stmt::Kind::Barrier || (stmt.kind == Stmt::Kind::For && space_.group_loops.contains(stmt.id));
-  }
 
   // Exits need no check: they are inside blocks, which are never shared.
   bool is_uniform(const Stmt& stmt) const {
@@ -68,23 +61,13 @@ class Jammer {
     });
   }
 
-  static Stmt instance(const Stmt& stmt, const Copy& copy) {
-    Body body = ir::substitute(Body{stmt}, copy.counters);
-    ir::edit_statements(body, [&](Stmt& part) {
-      if (part.kind == Stmt::Kind::Assign && copy.counters.contains(part.id)) part.id = copy.counters.at(part.id)->id;
-    });
-    return body[0];
-  }
-
   Body with_shared_loads(const Stmt& stmt) {
     std::vector<SharedLoad> loads;
     Body uses;
     for (const Copy& copy : copies_) {
-      Stmt use = instance(stmt, copy);
-      use.value = ir::rewrite(use.value, [&](const Expr& part) {
-        if (part->op != Op::Load) return part;
-        return share(part, space_.group_arrays.contains(part->id) ? always_ : copy.wanted, loads);
-      });
+      Stmt use = instance({stmt}, copy)[0];
+      use.value = ir::rewrite(
+          use.value, [&](const Expr& part) { return part->op == Op::Load ? share(part, copy.wanted, loads) : part; });
       const bool visible = stmt.kind == Stmt::Kind::Store || space_.accumulators.contains(stmt.id);
       ir::append(uses, when(visible ? copy.wanted : ir::boolean(true), {std::move(use)}));
     }
@@ -116,15 +99,38 @@ class Jammer {
 
   Workspace& space_;
   std::vector<Copy> copies_;
+  bool shares_control_;
   VariableSet assigned_;
   VariableSet varying_;
-  Expr always_ = ir::boolean(true);
 };
 
 }  // namespace
 
 Body jam(Workspace& workspace, const Body& body, std::vector<Copy> copies) {
-  return Jammer(workspace, body, std::move(copies)).run(body);
+  return Jammer(workspace, body, std::move(copies), true).run(body);
+}
+
+Body jam_straight(Workspace& workspace, const Body& body, std::vector<Copy> copies) {
+  return Jammer(workspace, body, std::move(copies), false).run(body);
+}
+
+void give_own_variables(Workspace& workspace, const Body& body, std::vector<Copy>& copies) {
+  const VariableSet assigned = ir::assigned_in(body);
+  for (Copy& copy : copies) {
+    for (const VariableId id : assigned) {
+      if (workspace.accumulators.contains(id) || copy.counters.contains(id)) continue;
+      const ir::Variable shared = workspace.nest.variables[id];
+      copy.counters[id] = workspace.add(shared.name, shared.type);
+    }
+  }
+}
+
+Body instance(const Body& body, const Copy& copy) {
+  Body own = ir::substitute(body, copy.counters);
+  ir::edit_statements(own, [&](Stmt& stmt) {
+    if (stmt.kind == Stmt::Kind::Assign && copy.counters.contains(stmt.id)) stmt.id = copy.counters.at(stmt.id)->id;
+  });
+  return own;
 }
 
 }  // namespace clocl::codegen

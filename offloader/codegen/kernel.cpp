@@ -5,9 +5,12 @@
 #include "offloader/analysis/liveness.h"
 #include "offloader/codegen/accumulators.h"
 #include "offloader/codegen/array_views.h"
+#include "offloader/codegen/hints.h"
+#include "offloader/codegen/load_ahead.h"
 #include "offloader/codegen/printer.h"
 #include "offloader/codegen/rewrites.h"
 #include "offloader/codegen/speculation.h"
+#include "offloader/codegen/strips.h"
 #include "offloader/codegen/subtotals.h"
 #include "offloader/codegen/team.h"
 #include "offloader/codegen/traversal.h"
@@ -19,8 +22,6 @@ using analysis::Sharing;
 using launch::Argument;
 
 constexpr int64_t kMostBytesOfCopies = int64_t{4} << 30;
-constexpr size_t kMostUnrolledStatements = 3;
-constexpr int kTripsInFlight = 16;
 
 class KernelWriter : Dialect {
  public:
@@ -40,12 +41,13 @@ class KernelWriter : Dialect {
   GeneratedKernel write() {
     for (const auto& [id, first] : accumulators_.fields()) space_.accumulators.insert(id);
     const Expr group_limit = views_.group_limit(std::min(settings_.target.largest_buffer / 2, kMostBytesOfCopies));
-    const Traversal traversal = traverse(space_, iteration(), group_limit);
+    const Traversal traversal = settings_.shape.panels ? traverse(space_, contraction())
+                                                       : traverse(space_, iteration(), group_limit, settings_.turn);
     Body body = traversal.body;
-    const ArraySet subtotals = keep_subtotals(space_, body);
+    keep_subtotals(space_, body);
     if (settings_.speculative) body = {ir::branch(ir::unary(Op::Not, ir::value_of(nest_, faulted_)), std::move(body))};
 
-    views_.declare(body, traversal.most_groups, subtotals);
+    views_.declare(body, traversal.most_groups);
     pass_variables(body, traversal);
     const std::string code = print_body(nest_, body, heading_.declared, names_, *this);
     hand_on_results(traversal);
@@ -72,10 +74,57 @@ class KernelWriter : Dialect {
       if (sharing == Sharing::Atomic) keep_only_increments(nest_, array, body);
     }
     if (settings_.shape.lanes > 1) body = share_among_team(space_, body, settings_.target.fp64);
-    if (settings_.fuse) fuse_multiply_add(body);
+    if (settings_.shape.loads_ahead > 1 && !checked_) body = load_ahead(space_, body);
+    VariableSet vector_sums = settings_.target.is_cpu ? space_.accumulators : VariableSet{};
+    if (settings_.target.is_cpu && !checked_) vector_sums.merge(make_vectors_of_team_loops(body));
+    if (settings_.fuse) fuse_multiply_add(body, vector_sums);
     flatten_indices(nest_, body);
     views_.prepare(body);
     return body;
+  }
+
+  schedule::Contraction contraction() {
+    const schedule::Shape& shape = settings_.shape;
+    schedule::Contraction parts = schedule::find_contraction(nest_, kernel_.body, kernel_.axes[shape.fastest].counter,
+                                                             kernel_.axes[shape.panels->y].counter)
+                                      .value();
+    const auto finish = [&](Body& body) {
+      if (settings_.fuse) fuse_multiply_add(body);
+      flatten_indices(nest_, body);
+    };
+    const auto finish_value = [&](Expr& value) {
+      Body holder = {ir::assign(-1, value)};
+      finish(holder);
+      value = holder[0].value;
+    };
+    for (Body* body : {&parts.before, &parts.loop.body, &parts.after}) finish(*body);
+    finish_value(parts.condition);
+    for (schedule::Contraction::Operand& operand : parts.operands) finish_value(operand.value);
+    for (Stmt& step : parts.loop.body) {
+      if (settings_.fuse_sums && parts.is_sum(step)) step.value = with_multiply_adds_fused(step.value);
+    }
+    return parts;
+  }
+
+  // A CPU's team is the lanes of its vectors. Gives the variables that those reduce.
+  VariableSet make_vectors_of_team_loops(Body& body) {
+    VariableSet reduced;
+    ir::edit_statements(body, [&](Stmt& loop) {
+      if (loop.kind != Stmt::Kind::For || !kernel_.team_loops.contains(loop.id)) return;
+      const std::vector<analysis::Reduction>& reductions = kernel_.team_loops.at(loop.id);
+      // A reordered sum of floats would have to be accumulated in double.
+      const auto is_float = [&](const auto& reduction) {
+        return nest_.variables[reduction.variable].type == Type::F32;
+      };
+      if (settings_.shape.strip_loops.contains(loop.id)) {
+        loop = run_in_strips(space_, loop);
+      } else if (settings_.shape.copies() == 1 && settings_.shape.strip == 0 &&
+                 std::ranges::none_of(reductions, is_float)) {
+        space_.independent_loops.insert(loop.id);
+        for (const analysis::Reduction& reduction : reductions) reduced.insert(reduction.variable);
+      }
+    });
+    return reduced;
   }
 
   std::string cell(VariableId id) {
@@ -137,12 +186,11 @@ class KernelWriter : Dialect {
     return views_.element(array, index, write);
   }
 
-  // Too few work-items to hide the memory's latency must each have many loads in flight.
-  int unrolling(const Stmt& loop) const override {
-    const auto is_simple = [](const Stmt& stmt) { return stmt.kind <= Stmt::Kind::Store; };
-    const bool few = !settings_.target.is_cpu && !checked_ && kernel_.axes.size() <= 1 && loop.step == 1;
-    const bool small = loop.body.size() <= kMostUnrolledStatements && std::ranges::all_of(loop.body, is_simple);
-    return few && small && !ir::loaded_in(loop.body).empty() && loop.limit->op != Op::Constant ? kTripsInFlight : 0;
+  std::string hint(const Stmt& loop) const override { return checked_ ? "" : hint_for(loop, space_, settings_.target); }
+
+  std::string type_of(VariableId id) const override {
+    const std::string type = type_name(nest_.variables[id].type);
+    return space_.vector_variables.contains(id) ? type + std::to_string(settings_.shape.panels->lanes) : type;
   }
 
   bool is_atomic(ArrayId array) const override { return views_.sharing_of(array) == Sharing::Atomic; }

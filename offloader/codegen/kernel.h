@@ -12,6 +12,8 @@ struct KernelSettings {
   schedule::Target target;
   bool fuse = false;         // multiply-adds
   bool speculative = false;  // some kernel of the routine can fault, after which this one must not run
+  bool fuse_sums = false;    // in a contraction, even without `fuse`
+  Expr turn;                 // a formula that grows by one from each launch in a host loop to the next
 };
 
 struct GeneratedKernel {

@@ -145,8 +145,7 @@ class BodyPrinter {
   std::string text() {
     std::string head;
     for (const auto& [id, count] : mentions_) {
-      if (!declared_.contains(id))
-        head += fmt::format("  {} {} = 0;\n", type_name(nest_.variables[id].type), names_.variable(id));
+      if (!declared_.contains(id)) head += fmt::format("  {} {} = 0;\n", dialect_.type_of(id), names_.variable(id));
     }
     return head + text_;
   }
@@ -163,7 +162,7 @@ class BodyPrinter {
       const bool declares = stmt.kind == Stmt::Kind::Assign && !before.contains(stmt.id) &&
                             here.at(stmt.id) == mentions_[stmt.id] && !ir::reads(stmt.value, stmt.id) &&
                             declared_.insert(stmt.id).second;
-      print(stmt, declares ? type_name(nest_.variables[stmt.id].type) + " " : "");
+      print(stmt, declares ? dialect_.type_of(stmt.id) + " " : "");
       before.merge(count_mentions({&stmt, 1}));
     }
   }
@@ -225,7 +224,7 @@ class BodyPrinter {
         analysis::is_integer_formula(loop.limit) && !ir::reads_any(loop.limit, ir::assigned_in(loop.body));
     const std::string limit = steady ? expressions_.plain(loop.limit).at_least(kSum) : fmt::format("limit{}", depth_);
     const std::string step = loop.step == 1 ? "++" + counter : fmt::format("{} += {}", counter, loop.step);
-    if (const int trips = dialect_.unrolling(loop)) line(fmt::format("#pragma unroll {}", trips));
+    if (const std::string hint = dialect_.hint(loop); !hint.empty()) line(hint);
     const bool bounded = loop.limit->op == Op::Constant && loop.value->op == Op::Constant;
     nested(fmt::format("for (long {} = {}{}; {} < {}; {}) ", counter, code(loop.value),
                        steady ? "" : fmt::format(", {} = {}", limit, code(loop.limit)), counter, limit, step),

@@ -15,8 +15,9 @@ class Dialect {
   virtual bool is_atomic(ArrayId array) const = 0;
   // Statements to run before each trip of a loop whose end depends on data.
   virtual std::string check_for_runaway() = 0;
-  // How many trips of an innermost loop to unroll; 0 leaves that to the compiler.
-  virtual int unrolling(const Stmt& loop) const = 0;
+  // A line to put before the loop, or nothing.
+  virtual std::string hint(const Stmt& loop) const = 0;
+  virtual std::string type_of(VariableId variable) const = 0;
 };
 
 // Declares the variables that `body` uses, except for those that are `declared` already.

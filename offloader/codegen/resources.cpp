@@ -73,6 +73,9 @@ int Resources::fault_cell() {
 }
 
 std::pair<Expr, Expr> Resources::held_range(ArrayId array) {
+  if (const ir::Array& own = nest_.arrays[array]; own.storage != ir::Array::Storage::Host) {
+    return {ir::integer(0), (own.extent ? own.extent : ir::integer(own.size)) - ir::integer(1)};
+  }
   if (!held_ranges_.contains(array)) {
     launch::ArrayUse& use = use_of(array);
     held_ranges_[array] = {add_host_variable(use.name + "_first", use.first_slot),
@@ -87,10 +90,9 @@ int Resources::add_scratch(const Expr& bytes) {
 }
 
 int Resources::scratch_of(ArrayId array) {
-  const ir::Array& local = nest_.arrays[array];
   if (!local_arrays_.contains(array)) {
-    const Expr elements = local.extent ? local.extent : ir::integer(local.size);
-    local_arrays_[array] = add_scratch(elements * ir::integer(static_cast<int64_t>(ir::size_of(local.element))));
+    const auto element_size = static_cast<int64_t>(ir::size_of(nest_.arrays[array].element));
+    local_arrays_[array] = add_scratch((held_range(array).second + ir::integer(1)) * ir::integer(element_size));
   }
   return local_arrays_[array];
 }

@@ -29,6 +29,7 @@ class Resources {
   // These are for Host arrays.
   int address_number(ArrayId array) const { return addresses_.at(array); }
   launch::ArrayUse& use_of(ArrayId array) { return routine_.arrays[addresses_.at(array)]; }
+
   // The first and last element that the device holds.
   std::pair<Expr, Expr> held_range(ArrayId array);
 

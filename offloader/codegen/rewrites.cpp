@@ -29,7 +29,11 @@ void rewrite_everywhere(Body& body, const std::function<Expr(const Expr&)>& chan
 
 }  // namespace
 
-void fuse_multiply_add(Body& body) { rewrite_everywhere(body, fused); }
+void fuse_multiply_add(Body& body, const VariableSet& sums) {
+  rewrite_everywhere(body, [&](const Expr& part) { return ir::reads_any(part, sums) ? part : fused(part); });
+}
+
+Expr with_multiply_adds_fused(const Expr& expr) { return ir::rewrite(expr, fused); }
 
 Body without_certain_branches(Body body) {
   Body result;

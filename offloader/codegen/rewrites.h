@@ -5,8 +5,11 @@
 
 namespace clocl::codegen {
 
-// Turns a * b + c into one operation, taking the left product of two, as GCC and Clang do.
-void fuse_multiply_add(Body& body);
+// Turns a * b + c into one operation, taking the left product of two, as GCC and Clang do. The additions to `sums` stay
+// as they are, since LLVM makes no vectors of a fused reduction.
+void fuse_multiply_add(Body& body, const VariableSet& sums = {});
+
+Expr with_multiply_adds_fused(const Expr& expr);
 
 // Takes out the branches that only served to put several statements in the place of one.
 Body without_certain_branches(Body body);

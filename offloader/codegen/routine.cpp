@@ -33,7 +33,7 @@ class RoutineWriter {
     }
     for (const auto& [array, footprint] : facts_.footprints.arrays) describe_use(array, footprint);
     if (facts_.work) routine_.work = resources_.formula(facts_.work);
-    routine_.steps = steps_for(mapping_.stages);
+    routine_.steps = steps_for(mapping_.stages, ir::integer(0));
     routine_.source = prelude_for(routine_.source) + routine_.source;
     if (target_.exact_float_division) routine_.build_options = "-cl-fp32-correctly-rounded-divide-sqrt";
     return std::move(routine_);
@@ -63,11 +63,16 @@ class RoutineWriter {
     if (footprint.written && !is_speculative()) use.written = span_of(*footprint.written);
   }
 
-  std::vector<launch::Step> steps_for(const std::vector<schedule::Stage>& stages) {
+  // `trip` is the counter of the host loop around the stages.
+  std::vector<launch::Step> steps_for(const std::vector<schedule::Stage>& stages, const Expr& trip) {
+    const auto sweeps = [](const schedule::Stage& stage) { return stage.kernel.axes.size() > 1; };
+    const int64_t sweeps_per_trip = std::ranges::count_if(stages, sweeps);
+    Expr turn = sweeps_per_trip % 2 == 1 ? trip : ir::integer(0);
     std::vector<launch::Step> steps;
     for (const schedule::Stage& stage : stages) {
       if (stage.kind == schedule::Stage::Kind::Launch) {
-        std::ranges::move(launch(stage.kernel), std::back_inserter(steps));
+        std::ranges::move(launch(stage.kernel, turn), std::back_inserter(steps));
+        if (sweeps(stage)) turn = turn + ir::integer(1);
         continue;
       }
       launch::Step step{.kind = launch::Step::Kind::Branch, .first = resources_.formula(stage.first)};
@@ -76,18 +81,22 @@ class RoutineWriter {
         step.limit = resources_.formula(stage.limit);
         step.slot = resources_.add_loop_slot(stage.counter);
       }
-      step.body = steps_for(stage.body);
+      step.body = steps_for(stage.body, stage.counter < 0 ? trip : ir::variable(stage.counter, Type::I64));
       steps.push_back(std::move(step));
     }
     return steps;
   }
 
-  std::vector<launch::Step> launch(const schedule::Kernel& kernel) {
+  std::vector<launch::Step> launch(const schedule::Kernel& kernel, const Expr& turn) {
     const int number = kernel_count_++;
     const schedule::Choices choices = schedule::choices_for_kernel(choices_, number);
     const KernelSettings settings{fmt::format("{}_k{}", facts_.name, number),
-                                  choose_shape(mapping_.nest, kernel, target_, choices), target_, facts_.host_fuses,
-                                  is_speculative()};
+                                  choose_shape(mapping_.nest, kernel, target_, choices),
+                                  target_,
+                                  facts_.host_fuses,
+                                  is_speculative(),
+                                  facts_.may_fuse_sums && schedule::fuses_sums(choices),
+                                  turn};
     GeneratedKernel generated = generate_kernel(kernel, settings, resources_);
     routine_.source += generated.source;
     return std::move(generated.steps);

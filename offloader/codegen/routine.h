@@ -14,7 +14,8 @@ struct NestFacts {
   std::map<VariableId, VariableId> twins;
   analysis::Footprints footprints;
   bool host_fuses = false;
-  Expr work;  // see analysis::estimate_work
+  bool may_fuse_sums = false;  // in contractions, although the host does not
+  Expr work;                   // see analysis::estimate_work
 };
 
 launch::Routine generate_routine(const NestFacts& facts, const schedule::Mapping& mapping,

@@ -20,8 +20,7 @@ bool adds_in_a_loop(const Body& body, ArrayId array) {
 
 }  // namespace
 
-ArraySet keep_subtotals(Workspace& workspace, Body& body) {
-  ArraySet added;
+void keep_subtotals(Workspace& workspace, Body& body) {
   for (const auto& [shared, sharing] : workspace.kernel.arrays) {
     const ir::Array array = workspace.nest.arrays[shared];
     const int64_t most = workspace.shape.blocks ? kMostSubtotalsOfABlock : kMostSubtotalsOfAnItem;
@@ -30,12 +29,7 @@ ArraySet keep_subtotals(Workspace& workspace, Body& body) {
       continue;
     }
     const Type type = increment_type(array.element);
-    const ArrayId own = ir::add_array(workspace.nest, {.name = array.name + "_share",
-                                                       .element = type,
-                                                       .storage = ir::Array::Storage::Local,
-                                                       .strides = {ir::integer(1)},
-                                                       .size = array.size});
-    added.insert(own);
+    const ArrayId own = workspace.add_private_array(array.name + "_share", type, array.size);
     ir::edit_statements(body, [&, shared = shared](Stmt& stmt) {
       if (stmt.kind != Stmt::Kind::Store || stmt.id != shared) return;
       stmt = ir::store(own, stmt.indices, ir::load(own, type, stmt.indices) + stmt.value);
@@ -52,7 +46,6 @@ ArraySet keep_subtotals(Workspace& workspace, Body& body) {
       return ir::branch(ir::binary(Op::Ne, share, zero), {ir::store(shared, {bin}, share)});
     }));
   }
-  return added;
 }
 
 }  // namespace clocl::codegen

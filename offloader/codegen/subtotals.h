@@ -6,7 +6,7 @@
 namespace clocl::codegen {
 
 // Makes each work-item add up its own share first, where that saves atomic operations. `body` is all that a work-item
-// does; its indices are flat, and its stores to atomic arrays hold increments. Returns the private arrays that it adds.
-ArraySet keep_subtotals(Workspace& workspace, Body& body);
+// does; its indices are flat, and its stores to atomic arrays hold increments.
+void keep_subtotals(Workspace& workspace, Body& body);
 
 }  // namespace clocl::codegen

@@ -4,13 +4,16 @@
 
 #include "offloader/analysis/polynomial.h"
 #include "offloader/codegen/jam.h"
-#include "offloader/codegen/staging.h"
-#include "offloader/schedule/band.h"
+#include "offloader/codegen/panels.h"
+#include "offloader/codegen/strips.h"
+#include "offloader/schedule/interval.h"
 
 namespace clocl::codegen {
 namespace {
 
 using schedule::Axis;
+
+constexpr int64_t kNarrowestStrip = 16;
 
 Expr extent_of(const Axis& axis) {
   return ir::binary(Op::Max, analysis::collect_terms(axis.limit - axis.first), ir::integer(0));
@@ -33,17 +36,27 @@ class Traverser {
         iteration_(iteration),
         group_limit_(std::move(group_limit)) {}
 
-  Traversal run() {
+  Traversal run(const Expr& turn) {
     measure();
+    if (shape_.alternates) {
+      const Expr odd = ir::cast(Type::Bool, ir::binary(Op::FloorMod, turn, ir::integer(2)));
+      last_tile_ = passed("last_tile", ir::select(odd, result_.groups - ir::integer(1), ir::integer(0)));
+    }
     if (axes_.empty()) {
       result_.body = iteration_;
     } else if (shape_.blocks) {
-      result_.body = run_block(space_.group);
+      result_.body = deal_evenly([&](const Expr& block) { return run_block(block); });
     } else {
       result_.body = shape_.groups == 0 ? run_tile(space_.group) : take_turns();
     }
     result_.most_groups = shape_.blocks ? group_limit_ * ir::integer(2) : group_limit_;
     if (!space_.resources.changes_between_launches(result_.groups)) result_.most_groups = result_.groups;
+    return std::move(result_);
+  }
+
+  Traversal run(const schedule::Contraction& contraction) {
+    measure();
+    result_.body = deal_evenly([&](const Expr& tile) { return run_panels(tile, contraction); });
     return std::move(result_);
   }
 
@@ -73,13 +86,29 @@ class Traverser {
                          std::move(body))};
   }
 
+  // A CPU's driver gives each core a long run of groups. If pieces differ in work, each run must have some of all.
+  Body deal_evenly(const std::function<Body(const Expr&)>& run_piece) {
+    if (shape_.hands == 1) return run_piece(space_.group);
+    const Expr pieces = result_.groups;
+    const Expr hands = ir::integer(shape_.hands);
+    result_.groups = ceiling_quotient(pieces, hands) * hands;
+    const Expr per_hand = passed("per_hand", ceiling_quotient(pieces, hands));
+    const Expr group = ir::cast(Type::I64, space_.group);
+    Body body;
+    const Expr piece = space_.compute(
+        body, "piece", ir::binary(Op::Rem, group, per_hand) * hands + ir::binary(Op::Div, group, per_hand));
+    ir::append(body, when(below(piece, passed("pieces", pieces)), run_piece(piece)));
+    return body;
+  }
+
   // Blocks are cut from the outer axes first, which leaves the inner ones long for vector instructions.
   void measure() {
     Expr pieces_wanted = group_limit_;
     for (size_t axis = 0; axis < axes_.size(); ++axis) {
       const Expr extent = extent_of(axes_[axis]);
       Expr width = ir::integer(shape_.cuts[axis].items * shape_.cuts[axis].copies);
-      if (shape_.blocks) {
+      if (shape_.strip_loops.contains(axes_[axis].counter)) width = ir::integer(kNarrowestStrip);
+      if (shape_.blocks && !shape_.panels) {
         const Expr steps = ir::binary(Op::Max, ceiling_quotient(extent, width), ir::integer(1));
         width = axis < 2 ? ceiling_quotient(steps, pieces_wanted) * width : steps * width;
         pieces_wanted = ceiling_quotient(pieces_wanted, steps);
@@ -111,15 +140,18 @@ class Traverser {
       }
       const Expr offset = ir::cast(Type::I64, piece) * passed(name_of(axis) + "_width", widths_[axis]);
       starts[axis] = passed(name_of(axis) + "_first", axes_[axis].first) + offset;
-      if (shape_.blocks || shape_.staging_bytes > 0)
-        starts[axis] = space_.compute(body, name_of(axis) + "_begin", starts[axis]);
+      if (shape_.blocks || shape_.panels) starts[axis] = space_.compute(body, name_of(axis) + "_begin", starts[axis]);
       limits_[axis] = passed(name_of(axis) + "_limit", axes_[axis].limit);
     }
     return starts;
   }
 
-  Body run_tile(const Expr& tile) {
+  Body run_tile(Expr tile) {
     Body body;
+    if (last_tile_) {
+      const Expr last = ir::cast(tile->type, last_tile_);
+      tile = space_.compute(body, "tile", ir::select(ir::cast(Type::Bool, last), last - tile, tile));
+    }
     const std::vector<Expr> starts = locate(tile, body);
     int64_t items_below = 1;
     const std::vector<size_t> order = axes_in_memory_order();
@@ -131,7 +163,21 @@ class Traverser {
       body.push_back(
           ir::assign(axes_[axis].counter, items == 1 ? starts[axis] : starts[axis] + ir::cast(Type::I64, place)));
     }
-    ir::append(body, shape_.copies() == 1 ? when(exists(true), iteration_) : run_copies(starts));
+    ir::append(body, shape_.copies() == 1 ? when(exists(true), iteration_) : run_copies());
+    return body;
+  }
+
+  Body run_panels(const Expr& tile, const schedule::Contraction& contraction) {
+    Body body;
+    const std::vector<Expr> starts = locate(tile, body);
+    const size_t x = shape_.fastest;
+    const size_t y = shape_.panels->y;
+    for (size_t axis = 0; axis < axes_.size(); ++axis) {
+      if (axis != x && axis != y) body.push_back(ir::assign(axes_[axis].counter, starts[axis]));
+    }
+    const Tile own{contraction, starts[x],  starts[y],
+                   limits_[x],  limits_[y], ir::both(exists(true), contraction.condition)};
+    ir::append(body, shape_.blocks ? contract_with_vectors(space_, own) : contract_in_lockstep(space_, own));
     return body;
   }
 
@@ -144,7 +190,7 @@ class Traverser {
     }
     // A loop's own bounds can be used if the axes that they read are outside it.
     const bool tight = shape_.copies() == 1 && std::ranges::is_sorted(shape_.order);
-    Body loops = shape_.copies() > 1 ? run_copies(starts) : when(tight ? ir::boolean(true) : exists(false), iteration_);
+    Body loops = shape_.copies() > 1 ? run_copies() : when(tight ? ir::boolean(true) : exists(false), iteration_);
     for (const size_t axis : std::views::reverse(shape_.order)) {
       const Axis& own = axes_[axis];
       const Expr first =
@@ -152,6 +198,8 @@ class Traverser {
       const Expr limit =
           tight && own.own_limit != own.limit ? ir::binary(Op::Min, limits_[axis], own.own_limit) : limits_[axis];
       loops = {ir::for_loop(own.counter, first, limit, shape_.cuts[axis].copies, std::move(loops))};
+      if (shape_.strip_loops.contains(own.counter)) loops = {run_in_strips(space_, loops[0])};
+      if (kernel_.arrays.empty() && !kernel_.is_ordered()) space_.independent_loops.insert(own.counter);
     }
     ir::append(body, std::move(loops));
     return body;
@@ -193,9 +241,8 @@ class Traverser {
     return order;
   }
 
-  Body run_copies(const std::vector<Expr>& starts) {
-    const Expr box = exists(true);
-    Expr condition = box;
+  Body run_copies() {
+    Expr condition = exists(true);
     Body iteration = iteration_;
     while (iteration.size() == 1 && iteration[0].kind == Stmt::Kind::If && iteration[0].otherwise.empty() &&
            !ir::reads_any(iteration[0].value, space_.accumulators)) {
@@ -213,25 +260,11 @@ class Traverser {
       any = ir::binary(Op::Or, any, copies[number].wanted);
       all = ir::both(all, copies[number].wanted);
     }
-    if (auto staged = shape_.staging_bytes > 0 ? stage_loads(space_, iteration, starts) : std::nullopt) {
-      const auto is_straight = [](const Axis& axis) {
-        return axis.own_first == axis.first && axis.own_limit == axis.limit;
-      };
-      any = condition == box && std::ranges::all_of(axes_, is_straight) ? ir::boolean(true) : any_in_group(any, body);
-      iteration = std::move(*staged);
-    }
     // Work-items in lockstep would run both of two versions. A CPU needs one without tests to make vectors of it.
     Body partly = when(any, jam(space_, iteration, copies));
     if (shape_.blocks) partly = {ir::branch(all, jam(space_, iteration, all_wanted), std::move(partly))};
     ir::append(body, std::move(partly));
     return body;
-  }
-
-  Expr any_in_group(const Expr& condition, Body& body) {
-    const ArrayId votes = space_.add_group_array("any_wanted", Type::I32, 1);
-    const auto vote = [&](int value) { return ir::store(votes, {ir::integer(0)}, ir::integer(value, Type::I32)); };
-    ir::append(body, {vote(0), ir::barrier(), ir::branch(condition, {vote(1)}), ir::barrier()});
-    return ir::cast(Type::Bool, ir::load(votes, Type::I32, {ir::integer(0)}));
   }
 
   Workspace& space_;
@@ -241,6 +274,7 @@ class Traverser {
   const schedule::Shape& shape_;
   const Body& iteration_;
   Expr group_limit_;
+  Expr last_tile_;            // if the shape alternates: 0 unless this launch runs backwards
   std::vector<Expr> widths_;  // of a tile or block, by axis; formulas for the host
   std::vector<Expr> counts_;  // of tiles or blocks, likewise
   std::map<size_t, Expr> limits_;
@@ -249,8 +283,12 @@ class Traverser {
 
 }  // namespace
 
-Traversal traverse(Workspace& workspace, const Body& iteration, const Expr& group_limit) {
-  return Traverser(workspace, iteration, group_limit).run();
+Traversal traverse(Workspace& workspace, const Body& iteration, const Expr& group_limit, const Expr& turn) {
+  return Traverser(workspace, iteration, group_limit).run(turn);
+}
+
+Traversal traverse(Workspace& workspace, const schedule::Contraction& contraction) {
+  return Traverser(workspace, {}, nullptr).run(contraction);
 }
 
 std::pair<Expr, Expr> iteration_number(const schedule::Kernel& kernel) {

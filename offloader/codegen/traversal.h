@@ -2,6 +2,7 @@
 #pragma once
 
 #include "offloader/codegen/workspace.h"
+#include "offloader/schedule/contraction.h"
 
 namespace clocl::codegen {
 
@@ -15,7 +16,11 @@ struct Traversal {
 
 // `iteration` is what each iteration of the kernel's axes does. If the kernel is ordered, a work-item meets its
 // iterations in their original order. `group_limit` is a formula that stands for shape.groups, and may be lower.
-Traversal traverse(Workspace& workspace, const Body& iteration, const Expr& group_limit);
+// If the shape alternates, the tiles are run backwards when the formula `turn` is odd.
+Traversal traverse(Workspace& workspace, const Body& iteration, const Expr& group_limit, const Expr& turn);
+
+// For a shape with panels.
+Traversal traverse(Workspace& workspace, const schedule::Contraction& contraction);
 
 // Counts from zero, grows with the original order, and is below the second value.
 std::pair<Expr, Expr> iteration_number(const schedule::Kernel& kernel);

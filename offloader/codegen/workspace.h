@@ -26,21 +26,42 @@ struct Workspace {
   }
 
   ArrayId add_group_array(const std::string& name, Type element, int64_t size) {
-    const ArrayId id = ir::add_array(nest, {name, element, ir::Array::Storage::Local, {ir::integer(1)}});
-    nest.arrays[id].size = size;
-    group_arrays.insert(id);
-    return id;
+    return *group_arrays.insert(add_array(name, element, size)).first;
+  }
+
+  ArrayId add_private_array(const std::string& name, Type element, int64_t size) {
+    return *private_arrays.insert(add_array(name, element, size)).first;
+  }
+
+  // Another name for a group array, through which an aligned index reaches a whole vector.
+  ArrayId vectors_of(ArrayId array) {
+    const ArrayId view = add_array("", nest.arrays[array].element, 0);
+    vector_views[view] = array;
+    return view;
   }
 
   const schedule::Kernel& kernel;
   const schedule::Shape& shape;
   Resources& resources;
   Nest& nest;
-  Expr group;                // the work-group's number
-  Expr item;                 // the work-item's number within it
-  VariableSet accumulators;  // all of a work-item's iterations accumulate into these
-  VariableSet group_loops;   // by counter: the whole group runs these once, whatever its iterations
-  ArraySet group_arrays;     // in local memory
+  Expr group;                               // the work-group's number
+  Expr item;                                // the work-item's number within it
+  VariableSet accumulators;                 // all of a work-item's iterations accumulate into these
+  ArraySet group_arrays;                    // in local memory
+  ArraySet private_arrays;                  // each work-item has its own
+  VariableSet vector_variables;             // they have shape.panels->lanes values
+  std::map<ArrayId, ArrayId> vector_views;  // and the arrays that they stand for
+  std::map<VariableId, int64_t> unrolled;   // loops, by counter, and how many trips to unroll
+  VariableSet independent_loops;            // their trips communicate only by reductions, which may be reordered
+
+ private:
+  ArrayId add_array(const std::string& name, Type element, int64_t size) {
+    return ir::add_array(nest, {.name = name,
+                                .element = element,
+                                .storage = ir::Array::Storage::Local,
+                                .strides = {ir::integer(1)},
+                                .size = size});
+  }
 };
 
 // `body` under `condition`, which may be a constant.

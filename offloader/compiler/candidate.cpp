@@ -20,6 +20,16 @@ bool any_part_of(const Nest& nest, const std::function<bool(const Expr&)>& test)
   return found;
 }
 
+bool has_panels(const schedule::Mapping& mapping, const Target& target) {
+  return std::ranges::any_of(mapping.kernels(), [&](const schedule::Kernel* kernel) {
+    return choose_shape(mapping.nest, *kernel, target, {}).panels.has_value();
+  });
+}
+
+bool launches_in_a_loop(const schedule::Mapping& mapping) {
+  return std::ranges::any_of(mapping.kernels(), &schedule::Kernel::repeated);
+}
+
 bool adds_to_64_bits(const schedule::Mapping& mapping) {
   return std::ranges::any_of(mapping.kernels(), [&](const schedule::Kernel* kernel) {
     return std::ranges::any_of(kernel->arrays, [&](const auto& entry) {
@@ -42,6 +52,11 @@ const std::vector<schedule::Variant>& ScheduledNest::variants() const {
   return variants_;
 }
 
+const schedule::TiledVariant& ScheduledNest::tiled() const {
+  std::call_once(tiling_, [&] { tiled_.emplace(form_.nest, *form_.affine); });
+  return *tiled_;
+}
+
 std::vector<const schedule::Variant*> ScheduledNest::fastest_first(const Target& target) const {
   std::multimap<double, const schedule::Variant*> by_time;
   const schedule::Variant* resident = nullptr;
@@ -49,7 +64,7 @@ std::vector<const schedule::Variant*> ScheduledNest::fastest_first(const Target&
     if (!target.int64_atomics && adds_to_64_bits(variant.mapping)) continue;
     if (variant.mapping.spreads_any_loop()) {
       by_time.emplace(estimate_time(variant.mapping, target), &variant);
-    } else if (!target.is_cpu) {
+    } else {
       resident = &variant;
     }
   }
@@ -62,6 +77,11 @@ std::vector<const schedule::Variant*> ScheduledNest::fastest_first(const Target&
   if (safe != by_time.end()) {
     std::erase(ordered, safe->second);
     ordered.insert(ordered.begin(), safe->second);
+  }
+  // A contraction has better tiles of its own, and a nest that is parallel as a whole needs no wavefronts.
+  if (target.is_cpu && !ordered.empty() && !has_panels(ordered[0]->mapping, target) && tiled().with({}) != nullptr) {
+    const bool promising = launches_in_a_loop(ordered[0]->mapping) && tiled().is_promising();
+    ordered.insert(promising ? ordered.begin() : ordered.end(), tiled().with({}));
   }
   // Never the guess: at large sizes, which only a measurement reveals, one group is far too few.
   if (resident != nullptr && !ordered.empty()) ordered.push_back(resident);
@@ -85,14 +105,25 @@ std::optional<std::string> ScheduledNest::unfit_for(const Target& target) const 
   return std::nullopt;
 }
 
+bool ScheduledNest::may_fuse_sums(const Target& target) const {
+  const auto adds_products = [](const Expr& part) {
+    return ir::is_float(part->type) && (part->op == Op::Add || part->op == Op::Sub) &&
+           (part->operands[0]->op == Op::Mul || part->operands[1]->op == Op::Mul);
+  };
+  const auto contracts = [&](const schedule::Variant& variant) { return has_panels(variant.mapping, target); };
+  return facts_.may_fuse_sums && any_part_of(form_.nest, adds_products) && std::ranges::any_of(variants(), contracts);
+}
+
 std::vector<Knob> ScheduledNest::knobs(const Target& target) const {
   Knob order{"schedule"};
-  std::vector<const schedule::Kernel*> kernels;
+  std::vector<const schedule::Mapping*> mappings;
   for (const schedule::Variant* variant : fastest_first(target)) {
     order.values.push_back(variant->name);
-    std::ranges::copy(variant->mapping.kernels(), std::back_inserter(kernels));
+    mappings.push_back(&variant->mapping);
   }
-  std::vector<Knob> knobs = schedule::shape_knobs(kernels, target);
+  std::vector<Knob> knobs = schedule::shape_knobs(mappings, target);
+  if (std::ranges::count(order.values, "tiled") > 0) knobs.push_back(schedule::TiledVariant::knob());
+  if (may_fuse_sums(target)) knobs.push_back({"fma", {"host", "sums"}});
   // A CPU's driver makes vectors of neighbouring work-items, so a GPU's layout is sometimes its best too.
   if (target.is_cpu) knobs.push_back({"layout", {"blocks", "items"}});
   if (order.values.size() > 1) knobs.insert(knobs.begin(), std::move(order));
@@ -105,12 +136,16 @@ launch::Routine ScheduledNest::generate(const Target& device, const Choices& cho
   const auto ordered = fastest_first(target);
   const auto wish = choices.find("schedule");
   const auto named = std::ranges::find(ordered, wish == choices.end() ? "" : wish->second, &schedule::Variant::name);
-  return codegen::generate_routine(facts_, (named == ordered.end() ? ordered.at(0) : *named)->mapping, target, choices);
+  const schedule::Variant* variant = named == ordered.end() ? ordered.at(0) : *named;
+  if (variant->name == "tiled") variant = tiled().with(choices);
+  return codegen::generate_routine(facts_, variant->mapping, target, choices);
 }
 
 std::vector<std::string> ScheduledNest::rounding_notes() const {
   std::set<std::string> notes;
   for (const schedule::Variant& variant : variants()) notes.merge(schedule::describe_reordering(variant.mapping));
+  if (may_fuse_sums({}))
+    notes.insert("where the plan sets `fma` to `sums`, products are added to their sums unrounded");
   std::vector<std::string> all = inexact_operations(form_.nest, facts_.host_fuses);
   all.insert(all.begin(), notes.begin(), notes.end());
   return all;

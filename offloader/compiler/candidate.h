@@ -6,7 +6,7 @@
 #include "offloader/analysis/normal_form.h"
 #include "offloader/codegen/routine.h"
 #include "offloader/compiler/compiler.h"
-#include "offloader/schedule/variants.h"
+#include "offloader/schedule/tiled_variant.h"
 
 namespace clocl::compiler {
 
@@ -25,12 +25,17 @@ class ScheduledNest : public Candidate {
 
  private:
   std::vector<const schedule::Variant*> fastest_first(const Target& target) const;
+  // Only once there are variants.
+  const schedule::TiledVariant& tiled() const;
+  bool may_fuse_sums(const Target& target) const;
 
   analysis::NormalForm form_;
   mutable codegen::NestFacts facts_;  // its footprints are measured with the first variants
   bool reorder_floats_;
   mutable std::once_flag scheduled_;
   mutable std::vector<schedule::Variant> variants_;
+  mutable std::once_flag tiling_;
+  mutable std::optional<schedule::TiledVariant> tiled_;
 };
 
 // What may round differently in any schedule, as sentences for the report.

@@ -108,6 +108,7 @@ class NestJudge {
     const codegen::NestFacts facts{.name = kernel_stem(),
                                    .twins = form_.twins,
                                    .host_fuses = loop_.host_fuses,
+                                   .may_fuse_sums = freedoms_.reorder_floats && !loop_.host_fuses,
                                    .work = analysis::estimate_work(form_.nest, *form_.affine)};
     std::ranges::copy(schedule::describe_reordering(written), std::back_inserter(rounding));
     const auto candidate = std::make_shared<ScheduledNest>(std::move(form_), facts, freedoms_.reorder_floats);
@@ -157,10 +158,7 @@ class NestJudge {
   }
 
   static bool is_too_short(const schedule::Kernel& kernel) {
-    const schedule::Axis& axis = kernel.axes[0];
-    return kernel.axes.size() == 1 &&
-           ir::constant_of(analysis::collect_terms(axis.limit - axis.first)).value_or(INT64_MAX) <
-               kFewestInnerIterations;
+    return kernel.axes.size() == 1 && kernel.axes[0].extent().value_or(INT64_MAX) < kFewestInnerIterations;
   }
 
   std::string kernel_stem() const {

@@ -55,6 +55,7 @@ schedule::Target target_of(const nlohmann::json& device) {
           .compute_units = device.at("compute_units"),
           .max_group_size = device.at("max_group_size"),
           .local_memory = device.at("local_memory"),
+          .vector_bytes = device.at("vector_bytes"),
           .largest_buffer = device.at("largest_buffer"),
           .fp64 = device.at("fp64"),
           .int64_atomics = std::count(extensions.begin(), extensions.end(), "cl_khr_int64_base_atomics") > 0,

@@ -1,3 +1,3 @@
 clocl_library(clocl_restructure
-  SOURCES prefix_sum.cpp restructure.cpp search.cpp site.cpp slice.cpp snapshot.cpp splitting.cpp wrap_around.cpp
+  SOURCES expansion.cpp  prefix_sum.cpp restructure.cpp search.cpp site.cpp slice.cpp snapshot.cpp splitting.cpp wrap_around.cpp
   LINK clocl_analysis)

@@ -3,49 +3,12 @@
 #include <algorithm>
 
 #include "offloader/analysis/polynomial.h"
+#include "offloader/schedule/interval.h"
 
 namespace clocl::schedule {
 namespace {
 
 using analysis::Sharing;
-
-// A bound on `expr` over all values of the axes, from above or below, by interval arithmetic. Null if there is none.
-Expr extreme_of(const Expr& expr, bool highest, const std::vector<Axis>& axes) {
-  if (std::ranges::none_of(axes, [&](const Axis& axis) { return ir::reads(expr, axis.counter); })) return expr;
-  if (expr->type != Type::I64) return nullptr;
-  const auto& operands = expr->operands;
-  const auto combine = [&](Op op, size_t left, bool left_highest, bool right_highest) -> Expr {
-    const Expr one = extreme_of(operands[left], left_highest, axes);
-    const Expr other = extreme_of(operands[left + 1], right_highest, axes);
-    return one && other ? ir::binary(op, one, other) : nullptr;
-  };
-  switch (expr->op) {
-    case Op::Variable: {
-      const Axis& axis = *std::ranges::find(axes, expr->id, &Axis::counter);
-      return highest ? axis.limit - ir::integer(1) : axis.first;
-    }
-    case Op::Neg:
-      return extreme_of(ir::binary(Op::Sub, ir::integer(0), operands[0]), highest, axes);
-    case Op::Add:
-    case Op::Min:
-    case Op::Max:
-      return combine(expr->op, 0, highest, highest);
-    case Op::Sub:
-      return combine(Op::Sub, 0, highest, !highest);
-    case Op::Select:
-      return combine(highest ? Op::Max : Op::Min, 1, highest, highest);
-    case Op::Mul:
-    case Op::Div:
-    case Op::FloorDiv: {
-      auto factor = ir::constant_of(operands[1]);
-      if (!factor && expr->op == Op::Mul) factor = ir::constant_of(operands[0]);
-      const bool end = highest == (factor > 0);
-      return factor ? combine(expr->op, 0, end, end) : nullptr;
-    }
-    default:
-      return nullptr;
-  }
-}
 
 ArraySet kept_from_last(const analysis::Parallelism& terms) {
   ArraySet arrays;
@@ -111,12 +74,16 @@ class BandBuilder {
 
   bool add_axis(const Stmt& loop, bool conditional) {
     VariableSet readable = known_;
-    for (const Axis& axis : kernel_.axes) readable.insert(axis.counter);
+    Intervals outer;
+    for (const Axis& axis : kernel_.axes) {
+      readable.insert(axis.counter);
+      outer[axis.counter] = {axis.first, axis.limit - ir::integer(1)};
+    }
     for (const Expr& bound : {loop.value, loop.limit}) {
       if (!is_formula_of(bound, readable) || (conditional && may_trap(bound))) return false;
     }
-    const Expr first = extreme_of(loop.value, false, kernel_.axes);
-    const Expr limit = extreme_of(loop.limit, true, kernel_.axes);
+    const Expr first = lowest(loop.value, outer);
+    const Expr limit = highest(loop.limit, outer);
     if (!first || !limit) return false;
     const analysis::Parallelism& terms = parallelism_of_(loop);
     if (terms.obstacle || terms.reductions != kernel_.reductions || !merge_sharing(kernel_.arrays, terms.arrays)) {
@@ -147,13 +114,6 @@ bool is_formula_of(const Expr& expr, const VariableSet& known) {
                    : (computes && part->type == Type::U64) || (part->op == Op::Mul && part->type == Type::U32);
            return outgrows_slot || (part->op == Op::Variable && !known.contains(part->id));
          });
-}
-
-bool may_trap(const Expr& expr) {
-  return ir::any_part(expr, [](const Expr& part) {
-    return part->op >= Op::Div && part->op <= Op::FloorMod && !ir::is_float(part->type) &&
-           ir::constant_of(part->operands[1]).value_or(0) <= 0;
-  });
 }
 
 Kernel form_band(const Stmt& loop, const VariableSet& known_to_host, const LoopOracle& parallelism_of) {

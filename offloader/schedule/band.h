@@ -8,9 +8,6 @@ namespace clocl::schedule {
 // An integer formula that reads only `known` variables, and that the host evaluates without overflow if C does.
 bool is_formula_of(const Expr& expr, const VariableSet& known);
 
-// Whether it divides by something that might be zero.
-bool may_trap(const Expr& expr);
-
 using LoopOracle = std::function<const analysis::Parallelism&(const Stmt& loop)>;
 
 // `loop` is parallel, and its bounds are formulas of the variables that the host knows.

@@ -13,6 +13,8 @@ constexpr int64_t kTypicalSize = 1000;
 constexpr int64_t kTypicalTrips = 32;  // of a loop whose bounds depend on data
 constexpr double kLaunchTime = 10'000;
 constexpr double kScatterPenalty = 6;
+constexpr double kGainOfVectors = 4;
+constexpr double kGainOfPatches = 24;
 constexpr double kTeamLoopSteps = 30;  // for its barriers
 // Per statement or access: on a core, in a GPU's work-item that waits for each, and in one that others keep company.
 constexpr double kCoreStepTime = 0.3;
@@ -67,11 +69,16 @@ class Estimator {
     double iterations = 1;
     for (const Axis& axis : kernel.axes) iterations *= enter(axis.counter, axis.first, axis.limit);
     const VariableId fastest = kernel.axes.empty() ? -1 : kernel.axes[fastest_axis(nest_, kernel)].counter;
-    const auto copies = static_cast<double>(shape.copies());
+
     team_ = shape.lanes > 1 ? &kernel : nullptr;
     lanes_ = static_cast<double>(shape.lanes);
     iterations *= lanes_;
-    const double steps = steps_of(kernel.body, fastest, !target_.is_cpu || copies > 1) / std::sqrt(copies);
+    const bool in_strips = shape.strip_loops.contains(fastest);
+    // Panels are read in a good order whatever the arrays' layout.
+    const double steps = shape.panels
+                             ? steps_of(kernel.body, -1, true) / (target_.is_cpu ? kGainOfPatches : kGainOfVectors)
+                             : steps_of(kernel.body, fastest, !target_.is_cpu || in_strips) /
+                                   (in_strips ? kGainOfVectors : std::sqrt(static_cast<double>(shape.copies())));
     const double launches = kernel.reductions.empty() ? kLaunchTime : 2 * kLaunchTime;
     if (target_.is_cpu) return launches + steps * kCoreStepTime * std::ceil(iterations / target_.compute_units);
     return launches +

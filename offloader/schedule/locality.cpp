@@ -69,6 +69,32 @@ size_t fastest_axis(const Nest& nest, const Kernel& kernel) {
   return scatter.rend() - std::min_element(scatter.rbegin(), scatter.rend()) - 1;
 }
 
+bool is_common_control(const Stmt& stmt, const VariableSet& varying) {
+  const bool repeats =
+      stmt.kind == Stmt::Kind::For || (stmt.kind == Stmt::Kind::If && !ir::counters_in({stmt}).empty());
+  return repeats &&
+         std::ranges::none_of(ir::expressions_of(stmt), [&](const Expr& expr) { return ir::reads_any(expr, varying); });
+}
+
+std::optional<double> scatter_in_common_loops(const Nest& nest, const Body& body, VariableId counter) {
+  VariableSet varying = ir::assigned_in(body);
+  varying.insert(counter);
+  std::optional<double> scatter;
+  const std::function<void(const Body&)> search = [&](const Body& statements) {
+    for (const Stmt& stmt : statements) {
+      if (!is_common_control(stmt, varying)) continue;
+      if (stmt.kind == Stmt::Kind::For) {
+        scatter = scatter.value_or(0) + scatter_along(nest, stmt.body, counter);
+      } else {
+        search(stmt.body);
+        search(stmt.otherwise);
+      }
+    }
+  };
+  search(body);
+  return scatter;
+}
+
 bool shares_loads_along(const Kernel& kernel, size_t axis) {
   VariableSet varying = ir::assigned_in(kernel.body);
   varying.insert(kernel.axes[axis].counter);

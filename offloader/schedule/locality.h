@@ -22,6 +22,12 @@ double scatter_along(const Nest& nest, const Body& body, VariableId counter);
 // The axis whose neighbouring iterations most often touch neighbouring memory. The kernel has an axis.
 size_t fastest_axis(const Nest& nest, const Kernel& kernel);
 
+// Whether it is a loop, or a branch around one, that takes the same course whatever the `varying` variables are.
+bool is_common_control(const Stmt& stmt, const VariableSet& varying);
+
+// The scatter along `counter` inside the loops of `body` that all its values run alike. Nothing without such a loop.
+std::optional<double> scatter_in_common_loops(const Nest& nest, const Body& body, VariableId counter);
+
 // Whether neighbours along the axis run the same inner loop and load the same elements in it.
 bool shares_loads_along(const Kernel& kernel, size_t axis);
 

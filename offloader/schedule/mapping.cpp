@@ -4,6 +4,7 @@
 
 #include "offloader/analysis/polynomial.h"
 #include "offloader/schedule/band.h"
+#include "offloader/schedule/interval.h"
 #include "offloader/schedule/teams.h"
 
 namespace clocl::schedule {
@@ -29,8 +30,7 @@ bool any_spread(const Stages& stages) {
 bool is_tiny(const Kernel& kernel) {
   int64_t iterations = 1;
   for (const Axis& axis : kernel.axes) {
-    const auto extent = ir::constant_of(analysis::collect_terms(axis.limit - axis.first));
-    iterations *= std::clamp<int64_t>(extent.value_or(kFewestRepeatedIterations), 0, kFewestRepeatedIterations);
+    iterations *= std::clamp<int64_t>(axis.extent().value_or(kFewestRepeatedIterations), 0, kFewestRepeatedIterations);
     iterations = std::min(iterations, kFewestRepeatedIterations);
   }
   return iterations < kFewestRepeatedIterations;
@@ -66,8 +66,8 @@ bool has_bounds_that_trap(const Stmt& scope) {
 
 class Mapper {
  public:
-  Mapper(const Nest& nest, analysis::Affine& affine, const MappingRules& rules)
-      : model_(nest, affine), liveness_(nest), rules_(rules) {
+  Mapper(const Nest& nest, const analysis::Affine& affine, const MappingRules& rules, LoopOracle parallelism_of)
+      : nest_(nest), rules_(rules), parallelism_of_(std::move(parallelism_of)) {
     result_.nest = {nest.variables, nest.arrays, nest.requirements, {}};
     for (VariableId id = 0; id < std::ssize(nest.variables); ++id) {
       if (affine.is_invariant(ir::value_of(nest, id))) known_.insert(id);
@@ -97,10 +97,10 @@ class Mapper {
 
   Stages map_loop(const Stmt& loop) {
     if (!is_formula_of(loop.value, known_) || !is_formula_of(loop.limit, known_)) return {};
-    const analysis::Parallelism& terms = parallelism_of(loop);
+    const analysis::Parallelism& terms = parallelism_of_(loop);
     if (terms.obstacle) return launch_from(loop);
-    Kernel kernel = form_band(loop, known_, [&](const Stmt& inner) -> const auto& { return parallelism_of(inner); });
-    const bool repeated = !model_.positions.at(&loop).loops.empty();
+    Kernel kernel = form_band(loop, known_, parallelism_of_);
+    const bool repeated = kernel.repeated = host_loops_ > 0;
     const bool unfinished = !ir::counters_in(kernel.body).empty() || !terms.arrays.empty();
     if (is_tiny(kernel) || (rules_.level == MappingRules::Level::Inner && unfinished && !repeated)) {
       Stages inside = launch_from(loop);
@@ -112,7 +112,9 @@ class Mapper {
 
   Stages launch_from(const Stmt& loop) {
     known_.insert(loop.id);
+    ++host_loops_;
     Stages body = map_body(loop.body);
+    --host_loops_;
     known_.erase(loop.id);
     return {{.kind = Stage::Kind::Loop,
              .counter = loop.id,
@@ -148,9 +150,11 @@ class Mapper {
   // A kernel holds copies of the statements, so its loops are traced back by their counters.
   void find_teams(Stages& stages) {
     const auto terms_of = [&](VariableId counter) -> const analysis::Parallelism* {
-      const auto has_counter = [&](const auto& entry) { return entry.first->id == counter; };
-      if (std::ranges::count_if(model_.inside, has_counter) != 1) return nullptr;
-      return &parallelism_of(*std::ranges::find_if(model_.inside, has_counter)->first);
+      std::vector<const Stmt*> loops;
+      ir::visit_statements(nest_.body, [&](const Stmt& stmt) {
+        if (stmt.kind == Stmt::Kind::For && stmt.id == counter) loops.push_back(&stmt);
+      });
+      return loops.size() == 1 ? &parallelism_of_(*loops[0]) : nullptr;
     };
     for (Stage& stage : stages) {
       find_team_loops(result_.nest, stage.kernel, terms_of);
@@ -158,20 +162,24 @@ class Mapper {
     }
   }
 
-  const analysis::Parallelism& parallelism_of(const Stmt& loop) {
-    if (!analysed_.contains(&loop)) analysed_[&loop] = analysis::analyse_loop(loop, model_, liveness_, rules_.freedoms);
-    return analysed_[&loop];
-  }
-
-  analysis::Model model_;
-  analysis::Liveness liveness_;
+  const Nest& nest_;
   MappingRules rules_;
+  LoopOracle parallelism_of_;
   VariableSet known_;
-  std::map<const Stmt*, analysis::Parallelism> analysed_;
+  int host_loops_ = 0;  // around the current statement
   Mapping result_;
 };
 
+void mark_tiled(Stages& stages) {
+  for (Stage& stage : stages) {
+    stage.kernel.tiled = true;
+    mark_tiled(stage.body);
+  }
+}
+
 }  // namespace
+
+std::optional<int64_t> Axis::extent() const { return ir::constant_of(analysis::collect_terms(limit - first)); }
 
 bool Kernel::is_ordered() const {
   return std::ranges::any_of(reductions, [](const analysis::Reduction& reduction) {
@@ -188,7 +196,25 @@ std::vector<const Kernel*> Mapping::kernels() const {
 bool Mapping::spreads_any_loop() const { return any_spread(stages); }
 
 Mapping map_nest(const Nest& nest, analysis::Affine& affine, const MappingRules& rules) {
-  return Mapper(nest, affine, rules).take();
+  const analysis::Model model(nest, affine);
+  const analysis::Liveness liveness(nest);
+  std::map<const Stmt*, analysis::Parallelism> analysed;
+  const auto parallelism_of = [&](const Stmt& loop) -> const analysis::Parallelism& {
+    if (!analysed.contains(&loop)) analysed[&loop] = analysis::analyse_loop(loop, model, liveness, rules.freedoms);
+    return analysed[&loop];
+  };
+  return Mapper(nest, affine, rules, parallelism_of).take();
+}
+
+Mapping map_tiles(const Nest& nest, const analysis::Affine& affine, const VariableSet& parallel) {
+  const analysis::Parallelism free;
+  const analysis::Parallelism bound{.obstacle = ir::Obstacle{}};
+  const auto parallelism_of = [&](const Stmt& loop) -> const auto& {
+    return parallel.contains(loop.id) ? free : bound;
+  };
+  Mapping mapping = Mapper(nest, affine, {.find_teams = false}, parallelism_of).take();
+  mark_tiled(mapping.stages);
+  return mapping;
 }
 
 }  // namespace clocl::schedule

@@ -16,6 +16,9 @@ struct Axis {
   Expr own_limit;
   ir::Origin origin;
   ArraySet kept_from_last;  // the arrays that are CopiedButLast along this axis
+
+  // How many values it has, if that is a constant.
+  std::optional<int64_t> extent() const;
 };
 
 struct Kernel {
@@ -26,6 +29,9 @@ struct Kernel {
   ir::Origin origin;
   // Loops in the body that a team of work-items could share, by counter, with their reductions. None holds another.
   std::map<VariableId, std::vector<analysis::Reduction>> team_loops;
+
+  bool repeated = false;  // a loop on the host launches it
+  bool tiled = false;     // its iterations are cache tiles, whose loops are in their best order already
 
   // Whether the result depends on which of two iterations comes first.
   bool is_ordered() const;
@@ -62,5 +68,8 @@ struct MappingRules {
 
 // `nest` is in normal form.
 Mapping map_nest(const Nest& nest, analysis::Affine& affine, const MappingRules& rules);
+
+// For a nest of tiles, in which the loops with these counters, and no others, are known to be parallel on no terms.
+Mapping map_tiles(const Nest& nest, const analysis::Affine& affine, const VariableSet& parallel);
 
 }  // namespace clocl::schedule

@@ -62,7 +62,7 @@ class PolyhedraExtractor {
       return question.set_schedule_map(times).compute_flow().may_dependence();
     };
     const isl::union_map dependences = sources_of(reads_, writes_).unite(sources_of(writes_, reads_.unite(writes_)));
-    return Polyhedra{units_, instances, order.as_multi_union_pw_aff(), dependences.coalesce()};
+    return Polyhedra{units_, instances, order.as_multi_union_pw_aff(), dependences.coalesce(), !lasting_.empty()};
   }
 
  private:

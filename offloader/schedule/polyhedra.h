@@ -17,6 +17,7 @@ struct Polyhedra {
   isl::union_set instances;
   isl::multi_union_pw_aff original_order;
   isl::union_map dependences;
+  bool assigns_lasting_variables;  // which work-items cannot share as they share memory
 };
 
 // Nothing if there is no other order to choose, or there are too many units to search for one.

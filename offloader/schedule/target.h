@@ -13,6 +13,7 @@ struct Target {
   int compute_units = 1;
   int64_t max_group_size = 256;
   int64_t local_memory = 32768;  // bytes
+  int64_t vector_bytes = 16;     // of a CPU's registers
   int64_t largest_buffer = int64_t{1} << 30;
   bool fp64 = true;
   bool int64_atomics = true;

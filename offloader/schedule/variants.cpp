@@ -2,6 +2,7 @@
 
 #include "offloader/analysis/allowance.h"
 #include "offloader/analysis/polynomial.h"
+#include "offloader/restructure/expansion.h"
 #include "offloader/restructure/restructure.h"
 #include "offloader/schedule/promotion.h"
 #include "offloader/schedule/reschedule.h"
@@ -61,6 +62,11 @@ class VariantList {
     return std::ranges::all_of(kernels, has_no_loop) && std::ranges::any_of(kernels, reduces_a_nest);
   }
 
+  bool is_one_kernel_as_written() const {
+    return !variants_.empty() && variants_[0].name == "written" && variants_[0].mapping.stages.size() == 1 &&
+           !variants_[0].mapping.stages[0].kernel.axes.empty();
+  }
+
   bool empty() const { return variants_.empty(); }
   std::vector<Variant> take() { return std::move(variants_); }
 
@@ -95,13 +101,21 @@ std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, b
       variants.add("resident", promoted, {.freedoms = {reorder_floats}, .level = Level::OneGroup});
     if (!variants.spreads_every_loop_of_a_reduction()) polyhedra = extract_polyhedra(model.emplace(nest, affine));
   });
+  bool ended = polyhedra.has_value();
   for (const Fusion fusion : {Fusion::Together, Fusion::Apart}) {
-    const bool ended = polyhedra && within_allowance(affine, [&] {
-                         variants.add(fusion == Fusion::Together ? "fused" : "split",
-                                      promote_elements(reschedule(*model, *polyhedra, fusion), affine),
-                                      {.freedoms = {reorder_floats, false}});
-                       });
-    if (!ended) break;
+    ended = ended && within_allowance(affine, [&] {
+              variants.add(fusion == Fusion::Together ? "fused" : "split",
+                           promote_elements(reschedule(*model, *polyhedra, fusion), affine),
+                           {.freedoms = {reorder_floats, false}});
+            });
+  }
+  if (ended && !variants.is_one_kernel_as_written()) {
+    within_allowance(affine, [&] {
+      const std::optional<Nest> expanded = restructure::expand_scalars(nest, affine);
+      if (!expanded || !(polyhedra = extract_polyhedra(model.emplace(*expanded, affine)))) return;
+      variants.add("expanded", promote_elements(reschedule(*model, *polyhedra, Fusion::Apart), affine),
+                   {.freedoms = {reorder_floats, false}});
+    });
   }
   if (rewritten) within_allowance(affine, add_rewritten);
   return variants.take();

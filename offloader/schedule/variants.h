@@ -15,9 +15,10 @@ struct Variant {
 // The variants of a nest in normal form that spread some loop over work-items, without duplicates:
 //   written  the user's loops, with the outermost parallel ones as kernels
 //   inner    the same, with the kernels one level further in
-//   resident  one work-group runs the whole nest, which only suits a GPU and small sizes
+//   resident  one work-group runs the whole nest, which only suits small sizes
 //   rewritten  with sequential loops made parallel by the techniques in restructure/
 //   fused, split  rearranged by isl's scheduler, as far as that ends within its allowance
+//   expanded  as split, once the variables that tie inner loops to their surroundings are arrays
 // A risky one comes with a twin, such as "written in order", that reorders no floating-point operation.
 std::vector<Variant> make_variants(const Nest& nest, analysis::Affine& affine, bool reorder_floats);
 

@@ -44,6 +44,7 @@ Json describe(const client::Connection& platform, cl_device_id device, const Pla
           {"exact_float_division", (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0},
           {"float_denormals", (single & CL_FP_DENORM) != 0},
           {"max_group_size", platform.value<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)},
+          {"vector_bytes", platform.value<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) * sizeof(cl_float)},
           {"largest_buffer", platform.value<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)},
           {"simulated", platform.value<cl_bool>(device, CL_DEVICE_SIMULATED_CLOCL) != CL_FALSE},
           {"numa_nodes", place.numa_nodes},
