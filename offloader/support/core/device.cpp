@@ -136,16 +136,11 @@ Device::Ticket Device::write(const Allocation& buffer, Range range, const void* 
 bool Device::write_beside(const Allocation& buffer, Range range, const void* source) {
   if (side_queue_ == nullptr || range.size() < kLargeTransfer || buffer.last_use > completed_) return false;
   flush();
-  uploading_ = true;
   fences_left_ = kFencesPerTransfer;
-  accepted(api_->clEnqueueWriteBuffer(side_queue_, buffer.memory, CL_FALSE, range.begin, range.size(), source, 0,
+  accepted(api_->clEnqueueWriteBuffer(side_queue_, buffer.memory, CL_TRUE, range.begin, range.size(), source, 0,
                                       nullptr, nullptr),
            "clEnqueueWriteBuffer");
   return true;
-}
-
-void Device::await_uploads() {
-  if (std::exchange(uploading_, false)) check_queue(api_->clFinish(side_queue_), "clFinish");
 }
 
 void Device::note_change(const Allocation& buffer, size_t size) {
@@ -244,7 +239,6 @@ void Device::flush() {
 }
 
 void Device::wait(Ticket ticket) {
-  await_uploads();
   if (ticket <= completed_) return;
   check_queue(api_->clFinish(queue_), "clFinish");
   drained();
@@ -252,9 +246,7 @@ void Device::wait(Ticket ticket) {
 
 bool Device::give_up() {
   failed_ = true;
-  // Whatever still runs may use the program's memory. A failed upload has changed nothing that the host lacks.
-  if (std::exchange(uploading_, false)) api_->clFinish(side_queue_);
-  const cl_int status = api_->clFinish(queue_);
+  const cl_int status = api_->clFinish(queue_);  // whatever still runs may use the program's memory
   drained();
   return status == CL_SUCCESS && !queue_failed_;
 }

@@ -64,11 +64,10 @@ class Device {
   Ticket write(const Allocation& buffer, Range range, const void* source);
   void read(const Allocation& buffer, Range range, void* destination);
   // These two overlap with what is in the queue. They return false, having done nothing, if they would not gain by it.
-  // Call await_uploads() before the buffer or `source` is used.
+  // Each returns when its transfer has ended.
   bool write_beside(const Allocation& buffer, Range range, const void* source);
   // Waits only for the buffer's last change. The bytes can be trusted once finish() has succeeded.
   bool read_beside(const Allocation& buffer, Range range, void* destination);
-  void await_uploads();
   // After launches that take the buffer; and after the last of them that may change so many of its bytes.
   void note_use(const Allocation& buffer) const { buffer.last_use = issued_; }
   void note_change(const Allocation& buffer, size_t size);
@@ -118,7 +117,6 @@ class Device {
   cl_context context_ = nullptr;
   cl_command_queue queue_ = nullptr;
   cl_command_queue side_queue_ = nullptr;  // null if nothing overlaps
-  bool uploading_ = false;                 // on that queue
   bool is_cpu_;
   bool shares_memory_;
   bool failed_ = false;

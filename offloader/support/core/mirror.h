@@ -37,7 +37,7 @@ class Mirror {
   bool pinned_for(uint64_t run) const { return last_run_ == run; }
   uint64_t last_run() const { return last_run_; }
 
-  // Before kernels read `range`: uploads what is stale. Device::await_uploads must follow.
+  // Before kernels read `range`: uploads what is stale.
   void upload(Range range);
   // After kernels were enqueued.
   void used_by_kernels();

@@ -79,8 +79,16 @@ void Nest::warm_up() {
   const auto occupy = [&](Buffer& buffer, int64_t size) {
     if (size > 0 && reserve_buffer(buffer, size)) program_->device().clear(*buffer, size);
   };
+  // The slots that binding an array fills are taken for further inputs.
+  launch::Routine expected{.inputs = routine_.inputs};
+  expected.inputs.resize(frame_.slots.size());
+  for (const launch::ArrayUse& use : routine_.arrays) {
+    if (!use.touched || !use.rows.empty() || use.first_slot < 0 || use.last_slot < 0) continue;
+    expected.inputs[use.first_slot].usual = launch::usual_value(use.touched->first, routine_);
+    expected.inputs[use.last_slot].usual = launch::usual_value(use.touched->last, routine_);
+  }
   for (size_t index = 0; index < routine_.scratch.size(); ++index) {
-    occupy(frame_.scratch[index], launch::usual_value(routine_.scratch[index], routine_).value_or(0));
+    occupy(frame_.scratch[index], launch::usual_value(routine_.scratch[index], expected).value_or(0));
   }
   occupy(frame_.state, static_cast<int64_t>(state_.size() * sizeof(Cell)));
   program_->warm_up(frame_);
@@ -297,7 +305,6 @@ void Nest::send_arrays(size_t step) {
     if (array.mirror == nullptr || steps_taking_[index].first != step) continue;
     if (!survey_.footprints()[index].overwritten) array.mirror->upload(array.touched);
   }
-  program_->device().await_uploads();
 }
 
 // The state, and the arrays that cannot wait for their step.
@@ -309,7 +316,6 @@ void Nest::send_inputs() {
     // Undoing must leave shared memory as the host had it.
     const bool restored_to_host = array.backup && array.mirror->buffer().shared;
     if (!survey_.footprints()[index].overwritten || restored_to_host) array.mirror->upload(array.touched);
-    device.await_uploads();
     if (array.backup) device.copy(array.mirror->buffer(), array.written, *array.backup, 0);
   }
   if (state_.empty()) return;

@@ -16,7 +16,6 @@ void practise_transfers(Device& device) {
     for (const size_t size : {Device::kSmallTransfer, Device::kLargeTransfer / 4, kPracticeBytes}) {
       if (size > largest) break;
       if (!device.write_beside(*buffer, {0, size}, bytes.data())) device.write(*buffer, {0, size}, bytes.data());
-      device.await_uploads();
       device.clear(*buffer, size);
       device.note_change(*buffer, size);
       device.clear(*buffer, size);
