@@ -61,6 +61,7 @@ class Ring::Pipeline {
 
   void download() {
     request_chunks(0);
+    drop_shared_pages(host_);
     if (looks_untouched(host_)) populate_host();
     Crew::Job job(ring_.crew_, [this](size_t piece) { copy_streaming(host(piece), pinned(piece), bytes(piece, 1)); });
     while (job.done() < pieces_) {

@@ -1,6 +1,8 @@
 // Which bytes move, and when.
 #include <sys/mman.h>
+#include <sys/wait.h>
 
+#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -230,6 +232,26 @@ TEST_F(Coherence, ADownloadFillsUntouchedPagesAndNoOthers) {
   ASSERT_EQ(mincore(pages, 1, &resident), 0);
   EXPECT_EQ(resident & 1, 0);
   munmap(pages, size + 2 * kMargin);
+}
+
+// A child process shares every page, so the download gives up all that it covers whole.
+TEST_F(Coherence, ADownloadOverSharedPagesKeepsTheBytesAroundIt) {
+  const Rig rig(kOneFake);
+  constexpr size_t kMargin = 5000;
+  const Ints values = iota(3 << 20);
+  const Buffer buffer(rig.context, values);
+  Ints host(values.size() + 2 * kMargin, -1);
+  Ints expected = host;
+  std::ranges::copy(values, expected.begin() + kMargin);
+  const pid_t child = fork();
+  while (child == 0) pause();
+  ASSERT_GT(child, 0);
+  const cl_int status = clEnqueueReadBuffer(rig.queue(), buffer.get(), CL_TRUE, 0, values.size() * sizeof(cl_int),
+                                            &host[kMargin], 0, nullptr, nullptr);
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
+  ASSERT_CL(status);
+  EXPECT_TRUE(host == expected);
 }
 
 TEST_F(Coherence, LargeBuffersTravelBetweenRealDevices) {
