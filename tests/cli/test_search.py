@@ -122,7 +122,8 @@ def test_a_nest_whose_last_bits_show_in_the_output_keeps_its_order(offload):
           }
           return sum;
         }"""
-    program = scored(after='printf("%ld\\n", (long)(bits() * 1e15));', functions=bits)
+    # One sum alone may equal the exact one to the last bit, which would be accepted.
+    program = scored(after='printf("%ld,", (long)(bits() * 1e15));' * 8 + 'puts("");', functions=bits)
     result = offload(program, *BY_SCORE, *GUESS_ONLY, "--only", "bits", flags=["-DN=20000"])
     assert result.report["search"]["trials"][0]["status"] == "wrong"
     assert result.loop("/* steps */")["placed"]["knobs"]["rounding"] == "strict", result.log

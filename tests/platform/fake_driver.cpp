@@ -125,6 +125,7 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t, void* value
     case CL_DEVICE_IMAGE_SUPPORT:
     case CL_DEVICE_MAX_COMPUTE_UNITS:
     case CL_DEVICE_MAX_CLOCK_FREQUENCY:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
       return answer.of<cl_uint>(0);
     default:
       return CL_INVALID_VALUE;
