@@ -10,8 +10,9 @@ VendorDevice::VendorDevice(std::shared_ptr<const Vendor> vendor, cl_device_id id
   const auto type = vendor_->value<cl_device_type>(slot, id, CL_DEVICE_TYPE);
   require(type.has_value(), CL_INVALID_DEVICE, "one of its devices does not answer clGetDeviceInfo");
   discrete_ = vendor_->value<cl_bool>(slot, id, CL_DEVICE_HOST_UNIFIED_MEMORY) == cl_bool{CL_FALSE};
+  is_cpu_ = (*type & CL_DEVICE_TYPE_CPU) != 0;
   // OpenCL lets a driver keep its own copy of CL_MEM_USE_HOST_PTR memory. PoCL's CPU devices never do.
-  traits_.shares_host_memory = vendor_->is_pocl() && (*type & CL_DEVICE_TYPE_CPU) != 0;
+  traits_.shares_host_memory = vendor_->is_pocl() && is_cpu_;
   traits_.costly_binaries = vendor_->is_pocl();
   const char* extra_flags = std::getenv(vendor_->is_pocl() ? "POCL_EXTRA_BUILD_FLAGS" : "OCLGRIND_BUILD_OPTIONS");
   traits_.compiler = fmt::format("{}\n{}\n{}\n{}\n{}", vendor_->version(), vendor_->text(slot, id, CL_DEVICE_NAME),
@@ -63,7 +64,8 @@ Ring* VendorDevice::ring() {
 
 void VendorDevice::prepare() {
   context();
-  if (discrete_) ring();
+  // A CPU with memory of its own is a simulator, which takes seconds to make the ring and seldom needs it.
+  if (discrete_ && !is_cpu_) ring();
 }
 
 bool VendorDevice::occupies_caller(const Operation& operation) const {

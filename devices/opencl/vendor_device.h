@@ -50,6 +50,7 @@ class VendorDevice final : public Device {
   cl_device_id id_;
   Traits traits_;
   bool discrete_;
+  bool is_cpu_;
 
   std::mutex context_mutex_;
   cl_context context_ = nullptr;
