@@ -16,8 +16,9 @@ constexpr double kShareForPlacement = 0.2;     // of the time after scouting, at
 constexpr double kShareForBestDevice = 0.7;    // of the time for tuning, if there are other devices
 constexpr double kShareAfterHalfTime = 0.5;
 constexpr double kSecondsToCompile = 1;
-constexpr double kClearLead = 2;          // over the original: the finals then need few runs
-constexpr double kChecksToAffordOne = 8;  // a guess is checked if so many checks would fit into the time left
+constexpr double kClearLead = 2;            // over the original: the finals then need few runs
+constexpr double kChecksToAffordOne = 8;    // a guess is checked if so many checks would fit into the time left
+constexpr double kChecksToAffordFirst = 2;  // the same, where trials do not compare their output
 
 class Exploration : private search::Measurer {
  public:
@@ -224,7 +225,7 @@ class Exploration : private search::Measurer {
     }
     if (guess.cost >= original_cost()) return false;
     if (&guess == leader() && inspector.uses_stand_ins()) return required || session_.seconds_left() > seconds;
-    return seconds_for_trials() > kChecksToAffordOne * seconds;
+    return seconds_for_trials() > (session_.options.small ? kChecksToAffordFirst : kChecksToAffordOne) * seconds;
   }
 
   void exclude_nests(size_t device, const Trials::Entry& guess) {
