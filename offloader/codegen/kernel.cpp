@@ -77,7 +77,7 @@ class KernelWriter : Dialect {
     if (settings_.shape.loads_ahead > 1 && !checked_) body = load_ahead(space_, body);
     VariableSet vector_sums = settings_.target.is_cpu ? space_.accumulators : VariableSet{};
     if (settings_.target.is_cpu && !checked_) vector_sums.merge(make_vectors_of_team_loops(body));
-    if (settings_.fuse) fuse_multiply_add(body, vector_sums);
+    if (settings_.fuse) fuse_multiply_add(body, settings_.unfused, vector_sums);
     flatten_indices(nest_, body);
     views_.prepare(body);
     return body;
@@ -89,7 +89,7 @@ class KernelWriter : Dialect {
                                                              kernel_.axes[shape.panels->y].counter)
                                       .value();
     const auto finish = [&](Body& body) {
-      if (settings_.fuse) fuse_multiply_add(body);
+      if (settings_.fuse) fuse_multiply_add(body, settings_.unfused);
       flatten_indices(nest_, body);
     };
     const auto finish_value = [&](Expr& value) {

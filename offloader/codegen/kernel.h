@@ -2,6 +2,7 @@
 #pragma once
 
 #include "offloader/codegen/resources.h"
+#include "offloader/codegen/rewrites.h"
 #include "offloader/schedule/shape.h"
 
 namespace clocl::codegen {
@@ -11,6 +12,7 @@ struct KernelSettings {
   schedule::Shape shape;
   schedule::Target target;
   bool fuse = false;         // multiply-adds
+  SourceLines unfused;       // except the products that these lines accumulate
   bool speculative = false;  // some kernel of the routine can fault, after which this one must not run
   bool fuse_sums = false;    // in a contraction, even without `fuse`
   Expr turn;                 // a formula that grows by one from each launch in a host loop to the next

@@ -29,8 +29,25 @@ void rewrite_everywhere(Body& body, const std::function<Expr(const Expr&)>& chan
 
 }  // namespace
 
-void fuse_multiply_add(Body& body, const VariableSet& sums) {
-  rewrite_everywhere(body, [&](const Expr& part) { return ir::reads_any(part, sums) ? part : fused(part); });
+bool accumulates_product(const Stmt& stmt) {
+  if (stmt.kind != Stmt::Kind::Assign && stmt.kind != Stmt::Kind::Store) return false;
+  if (fused(stmt.value) == stmt.value) return false;
+  const Op reads_target = stmt.kind == Stmt::Kind::Assign ? Op::Variable : Op::Load;
+  return std::ranges::any_of(stmt.value->operands,
+                             [&](const Expr& term) { return term->op == reads_target && term->id == stmt.id; });
+}
+
+void fuse_multiply_add(Body& body, const SourceLines& unfused, const VariableSet& sums) {
+  const auto fuse = [&](const Expr& expr) {
+    return ir::rewrite(expr, [&](const Expr& part) { return ir::reads_any(part, sums) ? part : fused(part); });
+  };
+  ir::edit_statements(body, [&](Stmt& stmt) {
+    if (unfused.contains({stmt.origin.file, stmt.origin.line}) && accumulates_product(stmt)) {
+      stmt.value = ir::binary(stmt.value->op, fuse(stmt.value->operands[0]), fuse(stmt.value->operands[1]));
+    } else {
+      ir::replace_expressions(stmt, fuse);
+    }
+  });
 }
 
 Expr with_multiply_adds_fused(const Expr& expr) { return ir::rewrite(expr, fused); }

@@ -5,9 +5,14 @@
 
 namespace clocl::codegen {
 
+using SourceLines = std::set<std::pair<std::string, int>>;  // by file
+
+// Whether the statement adds a floating-point product to what it overwrites.
+bool accumulates_product(const Stmt& stmt);
+
 // Turns a * b + c into one operation, taking the left product of two, as GCC and Clang do. The additions to `sums` stay
-// as they are, since LLVM makes no vectors of a fused reduction.
-void fuse_multiply_add(Body& body, const VariableSet& sums = {});
+// as they are, since LLVM makes no vectors of a fused reduction. So do the products accumulated on `unfused` lines.
+void fuse_multiply_add(Body& body, const SourceLines& unfused, const VariableSet& sums = {});
 
 Expr with_multiply_adds_fused(const Expr& expr);
 

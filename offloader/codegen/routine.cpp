@@ -94,6 +94,7 @@ class RoutineWriter {
                                   choose_shape(mapping_.nest, kernel, target_, choices),
                                   target_,
                                   facts_.host_fuses,
+                                  facts_.unfused,
                                   is_speculative(),
                                   facts_.may_fuse_sums && schedule::fuses_sums(choices),
                                   turn};

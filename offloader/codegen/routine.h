@@ -2,6 +2,7 @@
 #pragma once
 
 #include "offloader/analysis/footprint.h"
+#include "offloader/codegen/rewrites.h"
 #include "offloader/launch/routine.h"
 #include "offloader/schedule/mapping.h"
 #include "offloader/schedule/target.h"
@@ -14,6 +15,7 @@ struct NestFacts {
   std::map<VariableId, VariableId> twins;
   analysis::Footprints footprints;
   bool host_fuses = false;
+  SourceLines unfused;         // where it does not
   bool may_fuse_sums = false;  // in contractions, although the host does not
   Expr work;                   // see analysis::estimate_work
 };

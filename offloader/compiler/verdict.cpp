@@ -108,6 +108,7 @@ class NestJudge {
     const codegen::NestFacts facts{.name = kernel_stem(),
                                    .twins = form_.twins,
                                    .host_fuses = loop_.host_fuses,
+                                   .unfused = unfused_lines(),
                                    .may_fuse_sums = freedoms_.reorder_floats && !loop_.host_fuses,
                                    .work = analysis::estimate_work(form_.nest, *form_.affine)};
     std::ranges::copy(schedule::describe_reordering(written), std::back_inserter(rounding));
@@ -138,6 +139,17 @@ class NestJudge {
   }
 
  private:
+  // Finding them costs a compilation, which is worth it only where the last bit must be the host's.
+  codegen::SourceLines unfused_lines() const {
+    codegen::SourceLines lines;
+    if (freedoms_.reorder_floats || !loop_.host_fuses) return lines;
+    ir::visit_statements(form_.nest.body, [&](const Stmt& stmt) {
+      if (codegen::accumulates_product(stmt) && loop_.host_rounds_product(stmt.origin))
+        lines.emplace(stmt.origin.file, stmt.origin.line);
+    });
+    return lines;
+  }
+
   std::optional<ir::Obstacle> find_obstacle(const Nest& nest, const Stmt* root) const {
     if (root == nullptr) return ir::Obstacle{loop_.origin, "it computes nothing that needs a loop"};
     if (root->kind == Stmt::Kind::While) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -41,6 +42,8 @@ struct SourceLoop {
   ir::Obstacle obstacle;         // otherwise, why not
   bool skipped = false;          // the user asked to keep it, or a loop around it, on the host
   bool host_fuses = false;       // the host's compiler turns a * b + c into one operation here
+  // Whether it still does not in this statement, which adds a product to its own target. Slow the first time.
+  std::function<bool(const ir::Origin&)> host_rounds_product;
 };
 
 struct PatchRequest {

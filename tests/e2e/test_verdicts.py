@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -122,3 +123,35 @@ def test_a_nest_too_hard_for_isl_is_skipped_with_a_reason(command, tmp_path):
     )
     assert loops[1]["verdict"] == "host" and "isl did not decide" in loops[1]["obstacle"]["reason"]
     assert loops[2]["verdict"] == "parallel"
+
+
+@pytest.mark.skipif(" fma " not in Path("/proc/cpuinfo").read_text(), reason="needs an x86 processor with FMA")
+@pytest.mark.parametrize("tuning", ["skylake", "znver2"])
+def test_strict_fp_fuses_only_the_sums_that_the_host_fuses(offload, tuning):
+    source = """
+        #include <stdio.h>
+        static double a[64][48], norm[48], dot[48];
+        int main(void) {
+        #pragma clocl skip
+          for (int i = 0; i < 64; i++)
+            for (int j = 0; j < 48; j++) a[i][j] = 1.0 / (i + 3 * j + 1);
+          for (int k = 0; k < 8; k++) { /* projections */
+            double square = 0;
+            for (int i = 0; i < 64; i++)
+              square += a[i][k] * a[i][k];
+            norm[k] = square;
+            for (int j = k + 1; j < 48; j++) {
+              dot[j] = 0;
+              for (int i = 0; i < 64; i++)
+                dot[j] += a[i][k] * a[i][j];
+              for (int i = 0; i < 64; i++)
+                a[i][j] -= a[i][k] * (dot[j] / square);
+            }
+          }
+          for (int k = 0; k < 8; k++) printf("%a %a\\n", norm[k], a[k][47]);
+        }
+        """
+    flags = ["-O3", "-mavx2", "-mfma", f"-mtune={tuning}"]
+    program = offload({"größe 1.c": source}, "--offload-all", "--strict-fp", flags=flags)
+    run = program.run()
+    assert run.kernels and run.stdout == program.run_original().stdout

@@ -29,14 +29,14 @@ file(COPY ${resource_headers} DESTINATION ${PROJECT_BINARY_DIR}/share/clocl/clan
 install(FILES ${resource_headers} DESTINATION share/clocl/clang/include)
 
 clocl_library(clocl_c_lowering
-  SOURCES host_compiler.cpp translation_units.cpp lowering/arithmetic.cpp lowering/calls.cpp lowering/copies.cpp
-          lowering/counted_loops.cpp
+  SOURCES host_compiler.cpp host_sums.cpp translation_units.cpp lowering/arithmetic.cpp lowering/calls.cpp
+          lowering/copies.cpp lowering/counted_loops.cpp
           lowering/emitter.cpp lowering/expressions.cpp lowering/host_names.cpp lowering/initialisers.cpp
           lowering/instantiation.cpp lowering/interface.cpp lowering/loop_list.cpp lowering/lowerer.cpp
           lowering/memory.cpp lowering/objects.cpp lowering/place.cpp lowering/pointers.cpp lowering/pragmas.cpp
           lowering/source_map.cpp lowering/statements.cpp lowering/usual_values.cpp lowering/variable_uses.cpp
           source_text.cpp
-  LINK clocl_ir clocl_client fmt::fmt)
+  LINK clocl_ir clocl_client clocl_process fmt::fmt)
 clocl_use_clang(clocl_c_lowering)
 
 clocl_add_subdirectories()

@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "offloader/frontends/c/parsed_program.h"
+#include "offloader/process/process.h"
 
 namespace clocl::frontends::c {
 namespace {
@@ -93,6 +94,16 @@ std::string host_compiler(const Project& project) {
 }
 
 bool is_cxx(const SourceFile& source) { return source.path.extension() != ".c"; }
+
+std::string assembly_with_lines(const std::string& compiler, const SourceFile& source) {
+  const std::string assembly = temporary_file();
+  const llvm::FileRemover remover(assembly);
+  process::Invocation compile{.arguments = {compiler, "-O2"}, .directory = source.directory};
+  compile.arguments.insert(compile.arguments.end(), source.flags.begin(), source.flags.end());
+  compile.arguments.insert(compile.arguments.end(), {"-w", "-g1", "-fno-lto", "-S", "-o", assembly, "-x",
+                                                     is_cxx(source) ? "c++" : "c", source.path.string()});
+  return process::run(compile).succeeded() ? contents_of(assembly) : "";
+}
 
 const HostDialect& HostDialects::of(const SourceFile& source) {
   const std::vector<std::string> flags = dialect_flags(source);

@@ -18,6 +18,9 @@ struct HostDialect {
 
 bool is_cxx(const SourceFile& source);
 
+// The source as the compiler translates it, with `.loc` directives. Empty if it fails, which the build will report.
+std::string assembly_with_lines(const std::string& compiler, const SourceFile& source);
+
 // Runs the compiler once for each distinct set of flags.
 class HostDialects {
  public:

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "offloader/frontends/c/host_sums.h"
 #include "offloader/frontends/frontend.h"
 
 namespace clang {
@@ -21,6 +22,7 @@ namespace clocl::frontends::c {
 struct UnitFacts {
   bool host_fuses = false;          // as in SourceLoop
   bool extended_precision = false;  // the host keeps floating-point values in wider registers than their type
+  std::shared_ptr<const HostSums> host_sums;
   // The tokens of each `#pragma clocl`, and of each `#pragma omp` if the host obeys those, by the raw
   // clang::SourceLocation of the code that follows.
   std::multimap<unsigned, std::vector<std::string>> pragmas;

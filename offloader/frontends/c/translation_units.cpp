@@ -290,6 +290,7 @@ TranslationUnits::TranslationUnits(const Project& project) : facts_(project.sour
     UnitFacts& facts = facts_[units_.size()];
     const auto evaluation = host.macros.find("__FLT_EVAL_METHOD__");
     facts.host_fuses = host.fuses;
+    facts.host_sums = std::make_shared<HostSums>(host_compiler(project), source);
     facts.extended_precision =
         evaluation != host.macros.end() && evaluation->second != "0" && evaluation->second != "16";
     units_.push_back(parse_unit(source, host, facts));

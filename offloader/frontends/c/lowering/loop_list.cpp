@@ -91,7 +91,8 @@ class LoopFinder {
         .function = function_name(function.declaration),
         .parent = parent,
         .skipped = skipped_,
-        .host_fuses = units_.facts(unit_).host_fuses};
+        .host_fuses = units_.facts(unit_).host_fuses,
+        .host_rounds_product = std::bind_front(&HostSums::rounds_product, units_.facts(unit_).host_sums)};
     LoopSite site{unit_, &function.declaration, &stmt};
     ValueSources value_sources;
     try {
