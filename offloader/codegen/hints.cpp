@@ -21,8 +21,35 @@ std::string unrolling(const Stmt& loop, const Workspace& space) {
   return waits && space.kernel.axes.size() <= 1 ? fmt::format("#pragma unroll {}", kTripsInFlight) : "";
 }
 
-// LLVM uses half of a 512-bit register unless it is told otherwise. Being told also lets it reorder reductions, so a
-// loop that is not known to allow that must carry no variable, and store to no fixed element.
+// Whether two different elements may lie within one vector, also once the sizes are known.
+bool are_neighbours(const ir::Array& array, const Expr& first, const Expr& second, int64_t lanes) {
+  analysis::Atoms atoms;
+  const analysis::Polynomial distance = atoms.expand(first - second);
+  const auto is_stride = [&](int atom) {
+    const Expr& factor = atoms.atom(atom);
+    return factor->op == Op::Variable &&
+           std::ranges::any_of(array.strides, [&](const Expr& stride) { return ir::reads(stride, factor->id); });
+  };
+  return !distance.empty() && std::ranges::none_of(distance, [&](const auto& term) {
+    return std::abs(term.second) >= lanes || std::ranges::any_of(term.first, is_stride);
+  });
+}
+
+// LLVM keeps such an element in a register, where it is a carried variable like any other.
+bool hands_on_a_float(const Stmt& loop, const Nest& nest, int64_t lanes) {
+  bool found = false;
+  ir::visit_statements(loop.body, [&](const Stmt& store) {
+    if (store.kind != Stmt::Kind::Store || !ir::is_float(nest.arrays[store.id].element)) return;
+    ir::visit_parts(loop.body, [&](const Expr& part) {
+      found |= part->op == Op::Load && part->id == store.id &&
+               are_neighbours(nest.arrays[store.id], store.indices[0], part->operands[0], lanes);
+    });
+  });
+  return found;
+}
+
+// LLVM uses half of a 512-bit register unless it is told otherwise. Being told also lets it reorder arithmetic, so a
+// loop that is not known to allow that must carry no value, and store to no fixed element.
 std::string vector_width(const Stmt& loop, const Workspace& space, int64_t vector_bytes) {
   const VariableSet assigned = ir::assigned_in(loop.body);
   const bool independent = space.independent_loops.contains(loop.id);
@@ -43,6 +70,7 @@ std::string vector_width(const Stmt& loop, const Workspace& space, int64_t vecto
   if (vector_bytes < kNarrowestVector ||
       ir::constant_of(analysis::collect_terms(loop.limit - loop.value)).value_or(lanes) < lanes)
     return "";
+  if (!independent && hands_on_a_float(loop, space.nest, lanes)) return "";
   return fmt::format("#pragma clang loop vectorize({}) vectorize_width({})", independent ? "assume_safety" : "enable",
                      lanes);
 }

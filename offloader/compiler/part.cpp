@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "offloader/analysis/liveness.h"
 #include "offloader/compiler/verdict.h"
 #include "offloader/ir/walk.h"
 
@@ -23,6 +24,12 @@ ir::Expr counter_after(const ir::Stmt& loop, int percent) {
   return loop.value + iterations * ir::integer(loop.step);
 }
 
+// Such as a second counter, which each part would start afresh.
+bool carries_a_variable(const ir::Stmt& loop) {
+  const ir::VariableSet assigned = ir::assigned_in(loop.body);
+  return std::ranges::any_of(analysis::exposed_in(loop.body), [&](ir::VariableId id) { return assigned.contains(id); });
+}
+
 }  // namespace
 
 bool is_divisible(const frontends::SourceLoop& loop, const Verdict& verdict) {
@@ -31,7 +38,8 @@ bool is_divisible(const frontends::SourceLoop& loop, const Verdict& verdict) {
   const auto is_input = [&](ir::VariableId id) { return nest.variables[id].input; };
   return std::ranges::count_if(nest.body, is_counted_loop) == 1 &&
          std::ranges::count(nest.body, ir::Stmt::Kind::Assign, &ir::Stmt::kind) + 1 == std::ssize(nest.body) &&
-         std::ranges::none_of(ir::assigned_in(nest.body), is_input);
+         std::ranges::none_of(ir::assigned_in(nest.body), is_input) &&
+         !carries_a_variable(*std::ranges::find_if(nest.body, is_counted_loop));
 }
 
 std::shared_ptr<const Candidate> candidate_for_part(frontends::SourceLoop loop, const Options& options, int begin,

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "offloader/analysis/liveness.h"
+
 namespace clocl::schedule {
 namespace {
 
@@ -20,10 +22,34 @@ bool is_used(const Mapping& mapping, VariableId variable) {
   return used;
 }
 
+// Whether a trip may compute with what an earlier one has left.
+bool carries_values(const Stmt& loop) {
+  const VariableSet assigned = ir::assigned_in(loop.body);
+  const ArraySet stored = ir::stored_in(loop.body);
+  return std::ranges::any_of(analysis::exposed_in(loop.body), [&](VariableId id) { return assigned.contains(id); }) ||
+         std::ranges::any_of(ir::loaded_in(loop.body), [&](ArrayId array) { return stored.contains(array); });
+}
+
+// Whether the variable is accumulated by a team, inside a loop of the kernel that carries values.
+bool is_repeated_within(const Kernel& kernel, VariableId variable) {
+  bool found = false;
+  ir::visit_statements(kernel.body, [&](const Stmt& loop) {
+    if ((loop.kind != Stmt::Kind::For && loop.kind != Stmt::Kind::While) || !carries_values(loop)) return;
+    for (const VariableId counter : ir::counters_in(loop.body)) {
+      const auto team = kernel.team_loops.find(counter);
+      found |= team != kernel.team_loops.end() &&
+               std::ranges::count(team->second, variable, &analysis::Reduction::variable) > 0;
+    }
+  });
+  return found;
+}
+
 bool feeds_in(const Mapping& mapping, const std::vector<Stage>& stages, bool repeated) {
   return std::ranges::any_of(stages, [&](const Stage& stage) {
-    const auto feeds = [&](const analysis::Reduction& reduction) { return is_used(mapping, reduction.variable); };
-    return (repeated && std::ranges::any_of(reordered_reductions(mapping.nest, stage.kernel), feeds)) ||
+    const auto feeds = [&](const analysis::Reduction& reduction) {
+      return (repeated || is_repeated_within(stage.kernel, reduction.variable)) && is_used(mapping, reduction.variable);
+    };
+    return std::ranges::any_of(reordered_reductions(mapping.nest, stage.kernel), feeds) ||
            feeds_in(mapping, stage.body, repeated || stage.kind == Stage::Kind::Loop);
   });
 }

@@ -21,6 +21,7 @@ int main(int argc, char** argv) {
   for (int i = 0; i < n; i++) /* shared fields */
     for (int j = 0; j < n; j++) bodies[i].force += bodies[j].x - bodies[i].x * 2;
   for (int i = 0; i < n; i++) bins[(int)y[i] & 15] += 1; /* clashing */
+  for (int i = 0, k = 0; i < n; i++, k += 2) y[i] += k; /* counting twice */
   for (int i = 0; i < n; i++) total += bodies[i].force * (i % 5); /* summing */
   printf("%.0f %.0f %d\\n", total, y[n / 2], bins[3]);
 }
@@ -38,7 +39,7 @@ def edited_plan(offload, folder, edit):
 
 def share(percent):
     def edit(program, nests):
-        for marker in [*program.marked("shared"), "clashing", "summing"]:
+        for marker in [*program.marked("shared"), "clashing", "counting twice", "summing"]:
             nest = nests[program.loop(marker)["id"]]
             nest["partners"] = [{"device": nest["device"], "percent": percent}]
 
@@ -48,7 +49,8 @@ def share(percent):
 def test_two_devices_share_the_loops_that_can_be_shared(offload, tmp_path):
     plan = edited_plan(offload, tmp_path, share(30))
     program = offload(PROGRAM, "--plan", plan, env=TWO_DEVICES)
-    assert f"nest {program.loop('summing')['id']} runs on one device" in " ".join(program.report["notes"])
+    for marker in ("counting twice", "summing"):
+        assert f"nest {program.loop(marker)['id']} runs on one device" in " ".join(program.report["notes"])
     for size, zero_copy in [(700, "1"), (701, "0"), (1, "1")]:
         run = program.check(size, env={**TWO_DEVICES, "CLOCL_OFFLOAD_ZERO_COPY": zero_copy})
         for marker in program.marked("shared"):
@@ -63,6 +65,7 @@ def test_two_devices_share_the_loops_that_can_be_shared(offload, tmp_path):
 
     alone = program.check(700, on_device=program.marked("shared"), env={"CLOCL_OFFLOAD_LOG": "1"})
     assert "runs on one device: the device cannot be used" in alone.stderr
+    assert "original loops" not in alone.stderr
     assert "no further cpu device" in offload(PROGRAM, "--plan", plan, "--devices", "type = cpu").log
 
 

@@ -106,6 +106,30 @@ def test_a_sum_that_later_iterations_amplify_keeps_its_order(offload):
     program.check(on_device=["/* spread */"])
 
 
+def test_such_a_sum_keeps_its_order_inside_a_kernel_too(offload):
+    program = offload(
+        """
+        #include <stdio.h>
+        static double x[8][2000], seeds[8];
+        int main(void) {
+          for (int i = 0; i < 8 * 2000; i++) x[i / 2000][i % 2000] = 1.0 / (i + 3);
+          for (int row = 0; row < 8; row++) { /* spread */
+            double seed = 0.3;
+            for (int step = 0; step < 40; step++) {
+              double sum = 0;
+              for (int i = 0; i < 2000; i++) sum += x[row][i] * seed;
+              seed = sum * 1000 - (long)(sum * 1000);
+            }
+            seeds[row] = seed;
+          }
+          printf("%a %a\\n", seeds[0], seeds[7]);
+        }
+        """,
+        "--offload-all",
+    )
+    program.check(on_device=["/* spread */"])
+
+
 def test_a_nest_too_hard_for_isl_is_skipped_with_a_reason(command, tmp_path):
     def element(seed):
         return (

@@ -61,7 +61,7 @@ void start(std::span<const clocl_file> embedded, int flags) {
   const bool sees_every_free = executable != nullptr && executable->own_free == &free;
   clocl_tracking = sees_every_free && process.memory->heap().reserve() ? 1 : 0;
   process.offloading = true;
-  // Setting up queues that one in-order queue never uses is a third of the time that NVIDIA's driver takes to start.
+  // Setting up hardware queues that are never used is a third of the time that NVIDIA's driver takes to start.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   runtime.start_devices();
 }

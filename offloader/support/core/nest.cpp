@@ -310,6 +310,15 @@ void Nest::send_arrays(size_t step) {
 // The state, and the arrays that cannot wait for their step.
 void Nest::send_inputs() {
   Device& device = program_->device();
+  // The bytes between an array's rows may be another array's, which a late upload would put back after it is filled.
+  for (size_t filled = 0; filled < frame_.arrays.size(); ++filled) {
+    if (frame_.arrays[filled].mirror == nullptr || !survey_.footprints()[filled].overwritten) continue;
+    for (size_t index = 0; index < frame_.arrays.size(); ++index) {
+      const Binding& array = frame_.arrays[index];
+      if (array.mirror != frame_.arrays[filled].mirror || survey_.footprints()[index].overwritten) continue;
+      array.mirror->upload(array.touched);
+    }
+  }
   for (size_t index = 0; index < frame_.arrays.size(); ++index) {
     const Binding& array = frame_.arrays[index];
     if (array.mirror == nullptr || !(array.backup || frame_.timer != nullptr || routine_.steps.empty())) continue;

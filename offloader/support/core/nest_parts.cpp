@@ -16,7 +16,7 @@ bool Nest::run_in_parts(const Cell* values, const volatile void* const* addresse
         part->program_->device().flush();
       }
     }
-    // An error in any part then shows before another has changed the host's data.
+    // An error in any part then shows before another is written back. A part that works in place cannot be undone.
     for (Nest* part : parts_) part->program_->device().finish();
     for (Nest* part : parts_) part->commit();
     ++statistics_.device_runs;

@@ -61,22 +61,34 @@ void Startup::hurry(Nest& nest) {
 }
 
 void Startup::open_devices() {
-  for (const Nest& nest : nests_) {
-    const auto [entry, is_new] = by_query_.try_emplace(nest.placed().device);
-    if (is_new && !cancelled_) entry->second = open(entry->first);
+  for (const bool parts : {false, true}) {
+    for (const Nest& nest : nests_) {
+      if (nest.placed().part_of.empty() == parts) continue;
+      const auto [entry, is_new] = by_query_.try_emplace(nest.placed().device);
+      if (is_new && !cancelled_) entry->second = open(nest);
+    }
   }
   opened_.store(true, std::memory_order_release);
   opened_.notify_all();
 }
 
-Device* Startup::open(const std::string& query) try {
+// Without a part, the nest's own device does the whole run.
+void Startup::report(const Nest& nest, const std::string& problem) const {
+  if (nest.placed().part_of.empty()) {
+    complain_(problem);
+  } else if (settings_.log) {
+    say(problem);
+  }
+}
+
+Device* Startup::open(const Nest& nest) try {
   if (!connection_) connection_.emplace();
-  cl_device_id id = connection_->first(query);
+  cl_device_id id = connection_->first(nest.placed().device);
   const auto known = std::ranges::find(devices_, id, &Device::id);
   if (known != devices_.end()) return known->get();
   return devices_.emplace_back(std::make_unique<Device>(*connection_, id, settings_)).get();
 } catch (const std::exception& error) {
-  complain_(std::string("no usable device: ") + error.what());
+  report(nest, std::string("no usable device: ") + error.what());
   return nullptr;
 }
 
@@ -86,7 +98,7 @@ void Startup::build(Nest& nest) const {
   try {
     if (device != nullptr && !cancelled_) program = std::make_unique<Program>(*device, nest.placed().routine);
   } catch (const std::exception& error) {
-    complain_(nest.id() + ": " + error.what());
+    report(nest, nest.id() + ": " + error.what());
   }
   nest.set_program(std::move(program));
 }

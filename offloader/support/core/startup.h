@@ -34,7 +34,8 @@ class Startup {
  private:
   void run();
   void open_devices();
-  Device* open(const std::string& query);
+  void report(const Nest& nest, const std::string& problem) const;
+  Device* open(const Nest& nest);
   void build(Nest& nest) const;
 
   const Settings& settings_;

@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { kCount = 4096 };
 static int out[4 * kCount], in[4 * kCount];
@@ -61,6 +62,29 @@ static void count_fed_through_a_while(int* o, int* a, int n) {
   }
 }
 
+// Vectors would multiply the step by the trip's number, which rounds otherwise.
+static void step_handed_on_in_memory(int* o, int rows, float step) {
+  static float x[16][256];
+  for (int i = 0; i < rows; i++) { /* spread steps */
+    x[i][0] = (float)i;
+    for (int j = 1; j < 256; j++) x[i][j] = x[i][j - 1] + step;
+  }
+  memcpy(o, x, sizeof x);
+}
+
+static void fill_then_read(int* o, int* middle, int** rows, int n) {
+  for (int step = 0; step < 1; step++) {
+    for (int i = 0; i < n; i++) middle[i] = 7 * i; /* spread between rows */
+    for (int r = 0; r < 2; r++)
+      for (int i = 0; i < n; i++) o[r * n + i] = rows[r][i] + middle[n - 1 - i];
+  }
+}
+
+static void array_between_the_rows_of_another(int* o, int* block, int n) {
+  int* rows[2] = {block, block + 2L * n};
+  fill_then_read(o, block + n, rows, n);
+}
+
 static void show(const char* name) {
   unsigned long hash = 0;
 #pragma clocl skip
@@ -87,5 +111,9 @@ int main(int argc, char** argv) {
   show("records");
   count_fed_through_a_while(out, in, kCount * argc);
   show("count");
+  step_handed_on_in_memory(out, 16 * argc, 0.1F * (float)argc);
+  show("steps");
+  array_between_the_rows_of_another(out, in, kCount * argc);
+  show("between");
   return 0;
 }
