@@ -42,7 +42,7 @@ def test_files_keep_their_text_and_the_folder_builds_by_itself(command, tmp_path
     patched = (tmp_path / "out/src/src/app.c").read_bytes().decode()
     assert patched.startswith("\ufeff#include") and not re.search("[^\r]\n", patched)
     assert "CLOCL_BEGIN" in patched and "CLOCL_BEGIN" in (tmp_path / "out/src/the headers/grid.h").read_text()
-    added = r"CLOCL_BEGIN_\w+ | CLOCL_END_\w+|clocl_\w+\([^;]*\); "
+    added = r"CLOCL_BEGIN_\w+ | CLOCL_END_\w+ |clocl_\w+\([^;]*\); "
     assert re.sub(added, "", patched).split("\r\n")[2:13] == WINDOWS_SOURCE[1:].split("\r\n")
     assert (project / "src/app.c").read_bytes() == WINDOWS_SOURCE.encode()
 
@@ -79,6 +79,7 @@ def test_loops_in_macros_and_under_pragmas(offload):
         #endif
             for (int i = 0; i < N; i++) a[i] *= 2; /* loop directive */
             UNROLLED for (int i = 0; i < N; i++) a[i] *= 2; /* loop operator */
+            for (int i = 0; i < N; i++) a[i] += 1;for (int i = 0; i < N; i++) a[i] *= 3; /* loop glued */
             printf("%ld on line %d\\n", a[N - 1], __LINE__);
         }
         """,

@@ -217,7 +217,7 @@ Launches write_launches(const Subject& subject, const Roles& roles, const PatchR
                                                           has_notices ? given->second : Notices{}, sums)) +
           as_macro("CLOCL_END_" + loop.id, writer.end(sums));
       insertion.opening += fmt::format("CLOCL_BEGIN_{} ", loop.id);
-      insertion.closing.insert(0, " CLOCL_END_" + loop.id);
+      insertion.closing.insert(0, fmt::format(" CLOCL_END_{} ", loop.id));
     }
     result.insertions.insert(std::move(insertion));
   }
