@@ -126,17 +126,25 @@ std::vector<Knob> ScheduledNest::knobs(const Target& target) const {
   if (may_fuse_sums(target)) knobs.push_back({"fma", {"host", "sums"}});
   // A CPU's driver makes vectors of neighbouring work-items, so a GPU's layout is sometimes its best too.
   if (target.is_cpu) knobs.push_back({"layout", {"blocks", "items"}});
-  if (order.values.size() > 1) knobs.insert(knobs.begin(), std::move(order));
+  if (order.values.size() > 1 || variants().size() > 1) knobs.insert(knobs.begin(), std::move(order));
   return knobs;
 }
 
-launch::Routine ScheduledNest::generate(const Target& device, const Choices& choices) const {
-  Target target = device;
-  if (choices.contains("layout") && choices.at("layout") == "items") target.is_cpu = false;
-  const auto ordered = fastest_first(target);
+// Also one that the cost model has ruled out, so that a plan means the same schedule at every size.
+const schedule::Variant* ScheduledNest::named_in(const Choices& choices, const Target& target) const {
   const auto wish = choices.find("schedule");
-  const auto named = std::ranges::find(ordered, wish == choices.end() ? "" : wish->second, &schedule::Variant::name);
-  const schedule::Variant* variant = named == ordered.end() ? ordered.at(0) : *named;
+  if (wish == choices.end()) return nullptr;
+  if (wish->second == "tiled") return target.is_cpu ? tiled().with(choices) : nullptr;
+  const auto named = std::ranges::find(variants(), wish->second, &schedule::Variant::name);
+  return named != variants().end() && (target.int64_atomics || !adds_to_64_bits(named->mapping)) ? &*named : nullptr;
+}
+
+launch::Routine ScheduledNest::generate(const Target& device, const Choices& choices) const {
+  const schedule::Variant* variant = named_in(choices, device);
+  const bool is_tiled = variant != nullptr && variant->name == "tiled";
+  Target target = device;
+  if (!is_tiled && choices.contains("layout") && choices.at("layout") == "items") target.is_cpu = false;
+  if (variant == nullptr) variant = fastest_first(target).at(0);
   if (variant->name == "tiled") variant = tiled().with(choices);
   return codegen::generate_routine(facts_, variant->mapping, target, choices);
 }

@@ -25,6 +25,7 @@ class ScheduledNest : public Candidate {
 
  private:
   std::vector<const schedule::Variant*> fastest_first(const Target& target) const;
+  const schedule::Variant* named_in(const Choices& choices, const Target& target) const;
   // Only once there are variants.
   const schedule::TiledVariant& tiled() const;
   bool may_fuse_sums(const Target& target) const;
