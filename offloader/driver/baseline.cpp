@@ -66,6 +66,18 @@ double Baseline::figure_of_repeat(const Run& repeat) const {
   return *figure;
 }
 
+Baseline baseline_of(const Options& options, Run first) {
+  check::Checker checker(first.results, first.results, std::filesystem::current_path());
+  Baseline baseline{std::move(first), std::move(checker)};
+  if (!options.metric.empty()) find_metric(options, baseline);
+  return baseline;
+}
+
+void mask_differences(const Options& options, Baseline& baseline, const Run& second) {
+  baseline.checker = check::Checker(baseline.run.results, second.results, std::filesystem::current_path());
+  if (!options.metric.empty()) find_metric(options, baseline);
+}
+
 Baseline measure_baseline(Session& session, const Runner& runner, std::vector<Errand> errands) {
   const Options& options = session.options;
   const RunRequest plain{.executable = session.builder.original(), .limit_seconds = options.timeout_seconds};
@@ -98,9 +110,8 @@ Baseline measure_baseline(Session& session, const Runner& runner, std::vector<Er
   }
 
   report_hot_spots(session, second->samples);
-  check::Checker checker(first.results, second->results, std::filesystem::current_path());
-  Baseline baseline{std::move(first), std::move(checker)};
-  if (!options.metric.empty()) find_metric(options, baseline);
+  Baseline baseline = baseline_of(options, std::move(first));
+  mask_differences(options, baseline, *second);
   process::Digest digest;
   session.report.checks = {true, options.tolerance, baseline.checker.survey(baseline.run.results, digest)};
   session.report.timing = {.metric = options.metric,

@@ -21,6 +21,11 @@ struct Baseline {
   double figure_of_repeat(const Run& repeat) const;
 };
 
+// Only the metric is masked. Throws InputError if the run lacks it.
+Baseline baseline_of(const Options& options, Run first);
+// Also masks what differs in a second run of the original.
+void mask_differences(const Options& options, Baseline& baseline, const Run& second);
+
 // Runs the original twice, the second time with skewed clocks, and reports its figure, coverage and hot spots.
 // If it takes long and the machine has cores and memory to spare, the second run and as many errands as there are cores
 // for go on beside the first. Throws InputError if the original crashes, hangs or lacks the metric.

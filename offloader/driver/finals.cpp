@@ -1,6 +1,7 @@
 #include "offloader/driver/finals.h"
 
 #include <algorithm>
+#include <future>
 
 #include "offloader/search/samples.h"
 
@@ -19,6 +20,7 @@ constexpr double kGainWorthACheck = 1.02;
 constexpr double kCheapCheck = 5;          // seconds; worth any gain
 constexpr double kClearlyBehind = 1.5;     // the margin for a single run
 constexpr double kShareForOriginal = 0.1;  // of the budget, for runs that only make the speed-up more exact
+constexpr const char* kFailedAgain = "the best offloaded version failed when it ran again: ";
 
 struct Finalist {
   search::Plan plan;
@@ -172,22 +174,38 @@ class Finals {
 
   // The first run of the original at the real size. It is stopped once it is clearly behind, or a little later for a
   // more telling bound. If it ends before that, it is timed like any other. Without --only, a slower process says
-  // little about a metric, so the original then has all the time that is left.
-  void race_original(double offloaded_seconds) {
+  // little about a metric, so the original then has all the time that is left. Returns how the results differ.
+  std::optional<std::string> race_original(const search::Plan& plan, const Run& offloaded) {
     const Options& options = session_.options;
+    const double offloaded_seconds = offloaded.seconds();
     double spare = session_.seconds_left() - 2 * offloaded_seconds;
     if (options.metric.empty() || !options.compiler.only_function.empty()) {
       spare = std::min(spare, kShareForOriginal * options.budget_seconds);
     }
     const double limit = std::max(kClearlyBehind * offloaded_seconds + 0.1, spare);
     session_.progress("running the original at the real size, for at most {}", report::duration_text(limit));
-    const Run run = run_original(limit);
+    Run run = run_original(limit);
     if (run.results.exit.kind == process::Exit::Kind::TimedOut) {
       timing_.bound = {limit, offloaded_seconds};
-    } else {
-      take_original(run);
-      lab_.original_seconds = run.seconds();
+      return std::nullopt;
     }
+    if (!run.exited()) throw frontends::InputError("at the real size, the original program " + run.last_words());
+    take_original(run);
+    lab_.original_seconds = run.seconds();
+    return compare_at_real_size(baseline_of(options, std::move(run)), plan, offloaded);
+  }
+
+  // Only a difference makes a second run of the original necessary, to find the fields that vary by themselves.
+  std::optional<std::string> compare_at_real_size(Baseline baseline, const search::Plan& plan, const Run& offloaded) {
+    if (!baseline.checker.compare(baseline.run.results, offloaded.results, session_.options.tolerance).same()) {
+      const double limit = 2 * baseline.seconds() + 2;
+      Run second = lab_.runner.run({session_.builder.original(), RunRequest::Purpose::Survey, nullptr, limit});
+      if (!second.exited()) second = run_original(process::kNoLimit);
+      mask_differences(session_.options, baseline, second);
+    }
+    WideSums wide_sums(session_, lab_.runner, baseline);
+    const search::Measurement verdict = Referee(session_, baseline, wide_sums).judge(plan, offloaded);
+    return verdict.status == Status::Good ? std::nullopt : std::optional("at the real size, " + verdict.detail);
   }
 
   // Brief programs are the noisiest, and the cheapest to repeat.
@@ -221,10 +239,26 @@ class Finals {
     return std::nullopt;
   }
 
+  // Null if its twin of the small size fails, and `flaw_` then says how.
+  std::optional<std::filesystem::path> build_winner(const search::Plan& plan) {
+    Session& small = lab_.control.session;
+    std::future<std::filesystem::path> twin;
+    if (&small.subject != &session_.subject) {
+      twin = std::async(std::launch::async, [&] { return small.builder.patched(small.patch_for(plan)); });
+    }
+    const std::filesystem::path executable =
+        session_.builder.patched(session_.patch_for(plan), session_.placer.place(plan).files);
+    if (!session_.options.small) return executable;
+    const std::optional<std::string> flaw = lab_.inspector.inspect_build(plan, twin.valid() ? twin.get() : executable);
+    flaw_ = flaw.value_or("");
+    return flaw ? std::nullopt : std::optional(executable);
+  }
+
   Delivery duel(const Finalist& finalist) {
     session_.progress("building the winner, and running it against the original");
-    const std::filesystem::path executable =
-        session_.builder.patched(session_.patch_for(finalist.plan), session_.placer.place(finalist.plan).files);
+    const std::optional<std::filesystem::path> built = build_winner(finalist.plan);
+    if (!built) return original_because(session_, kFailedAgain + flaw_);
+    const std::filesystem::path& executable = *built;
     // Tracing slows a run, which is fair only if there is time for another.
     using enum RunRequest::Purpose;
     const bool traces = session_.seconds_left() > 3 * finalist.seconds;
@@ -234,13 +268,13 @@ class Finals {
     std::optional<std::string> flaw;
     if (first.status == Status::Good) {
       timing_.offloaded = {first.figure};
-      if (!lab_.original_seconds) race_original(first.seconds);
+      if (!lab_.original_seconds) flaw = race_original(finalist.plan, traced);
       request.purpose = Measure;
-      flaw = take_turns(finalist, request, traces);
+      if (!flaw) flaw = take_turns(finalist, request, traces);
     } else {
       flaw = first.detail;
     }
-    if (flaw) return original_because(session_, "the best offloaded version failed when it ran again: " + *flaw);
+    if (flaw) return original_because(session_, kFailedAgain + *flaw);
     if (std::filesystem::exists(traced.trace)) {
       session_.report.timeline = report::timeline_from_trace(process::MappedFile(traced.trace).bytes());
     }
@@ -276,6 +310,11 @@ class Finals {
           "A reordered sum differs from the original's by more than the tolerance{}. It agrees with the same sum in "
           "higher precision, so the larger rounding error is the original's. --strict-fp keeps the original's order.",
           difference.empty() ? "" : " (" + difference + ")"));
+    }
+    if (timing_.bound && !session_.options.metric.empty() && session_.options.compiler.only_function.empty()) {
+      report.notes.emplace_back(
+          "The original did not end at the real size, so its metric is not known. The delivered program ends sooner; "
+          "a larger --budget compares the metrics.");
     }
     if (timing_.crowd > 1) {
       report.notes.push_back(fmt::format(

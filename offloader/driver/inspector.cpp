@@ -106,15 +106,26 @@ std::optional<std::string> Inspector::inspect(const search::Plan& plan, double s
 }
 
 // Every run goes to the device, however short it is at this size.
-std::optional<std::string> Inspector::inspect_output(search::Plan plan) {
+search::Measurement Inspector::run_for_output(search::Plan plan, const std::filesystem::path& executable) {
+  plan.small_runs_on_host = false;
+  for (auto& [id, nest] : plan.nests) nest.follows_data = false;
+  const Placed placed = session_.placer.place(plan);
+  const Run run = runner_.run({.executable = executable, .placed = &placed, .limit_seconds = limit()});
+  return Referee(session_, baseline_, wide_sums_).judge(plan, run);
+}
+
+std::optional<std::string> Inspector::inspect_build(const search::Plan& plan, const std::filesystem::path& executable) {
+  end_ = process::kNoLimit;
+  const search::Measurement output = run_for_output(plan, executable);
+  if (output.status == search::Measurement::Status::Good) return std::nullopt;
+  return "at the small size, " + output.detail;
+}
+
+std::optional<std::string> Inspector::inspect_output(const search::Plan& plan) {
   const std::string digest = session_.placer.place(plan).digest;
   std::optional<search::Measurement> output = store_.find("output " + digest);
   if (!output) {
-    plan.small_runs_on_host = false;
-    for (auto& [id, nest] : plan.nests) nest.follows_data = false;
-    const Placed placed = session_.placer.place(plan);
-    const Run run = runner_.run({.executable = executable_, .placed = &placed, .limit_seconds = limit()});
-    output = Referee(session_, baseline_, wide_sums_).judge(plan, run);
+    output = run_for_output(plan, executable_);
     if (output->status == search::Measurement::Status::Stopped) return "at the small size, it was " + output->detail;
     store_.save("output " + digest, *output);
   }

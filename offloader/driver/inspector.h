@@ -25,6 +25,8 @@ class Inspector {
   // Runs the check for at most `seconds`, unless the store has it. Returns what is wrong, if anything, with the plan as
   // a whole.
   std::optional<std::string> inspect(const search::Plan& plan, double seconds = process::kNoLimit);
+  // Compares the output of a build with the plan's nests alone, whose host code differs from that of the trials.
+  std::optional<std::string> inspect_build(const search::Plan& plan, const std::filesystem::path& executable);
   // Takes in a check that has been run already.
   void adopt(const search::Plan& plan, const Run& run);
 
@@ -45,7 +47,8 @@ class Inspector {
   bool agrees_with(const search::Plan& stand_ins, const Placed& placed);
   search::Measurement run_check(const Placed& placed, const WideSums::Sums& sums, bool by_stand_ins = false);
   std::optional<std::string> inspect_nests(const search::Plan& plan);
-  std::optional<std::string> inspect_output(search::Plan plan);
+  std::optional<std::string> inspect_output(const search::Plan& plan);
+  search::Measurement run_for_output(search::Plan plan, const std::filesystem::path& executable);
 
   Session& session_;
   const Runner& runner_;

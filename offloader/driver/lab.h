@@ -29,7 +29,8 @@ struct Lab {
   // Absent if the original has run only at the small size.
   std::optional<double> original_seconds =
       session.options.small ? std::nullopt : std::optional(control.baseline.seconds());
-  Referee referee{session, control.baseline, control.wide_sums};
+  Referee referee{session, control.baseline, control.wide_sums,
+                  session.options.small ? Referee::Scope::ExitStatus : Referee::Scope::Results};
   Trials trials{session, runner, original_seconds, referee, store, executable};
 };
 

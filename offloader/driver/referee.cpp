@@ -46,7 +46,7 @@ search::Measurement Referee::judge(const search::Plan& plan, const Run& run) {
 
   check::Tolerance tolerance = session_.options.tolerance;
   tolerance.has_float = session_.placer.place(used).has_float;
-  if (session_.options.small) {
+  if (scope_ == Scope::ExitStatus) {
     if (run.results.exit.code != baseline_.run.results.exit.code)
       return reject(Status::Failed, "it " + run.last_words());
   } else if (const auto comparison = baseline_.checker.compare(baseline_.run.results, run.results, tolerance);

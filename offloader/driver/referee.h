@@ -8,19 +8,22 @@ namespace clocl::driver {
 
 class Referee {
  public:
+  // Against a baseline of another size, only the exit status can be compared.
+  enum class Scope { Results, ExitStatus };
+
   // The arguments must outlive the object.
-  Referee(Session& session, const Baseline& baseline, WideSums& wide_sums)
-      : session_(session), baseline_(baseline), wide_sums_(wide_sums) {}
+  Referee(Session& session, const Baseline& baseline, WideSums& wide_sums, Scope scope = Scope::Results)
+      : session_(session), baseline_(baseline), wide_sums_(wide_sums), scope_(scope) {}
 
   // The detail of a good measurement is empty, unless it was judged against wider sums: then it says how the results
-  // differ from the original's. If the baseline is of a small size and the session is not, only exit statuses are
-  // compared.
+  // differ from the original's.
   search::Measurement judge(const search::Plan& plan, const Run& run);
 
  private:
   Session& session_;
   const Baseline& baseline_;
   WideSums& wide_sums_;
+  Scope scope_;
 };
 
 // Good if the run came to its end with its devices working. Its results are not looked at.

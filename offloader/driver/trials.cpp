@@ -121,6 +121,7 @@ std::optional<search::Measurement> Trials::run_trial(const search::Plan& plan, c
   using enum search::Measurement::Status;
   if (!rehearsal || rehearsal->status == Stopped || rehearsal->status == Failed) return rehearsal;
   for (const auto& [id, routine] : placed.routines) compiled_.insert(routine);
+  if (rehearsal->status == Wrong) return rehearsal;
   if (rehearsal->status == Good) {
     const double starting = statistics_of(*rehearsal).startup_seconds;
     const bool compiling_is_lost_in_it =

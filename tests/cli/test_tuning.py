@@ -57,6 +57,14 @@ def test_a_wrong_result_at_the_small_size_rejects_the_plan(offload):
     assert result.report["delivered"] == "original" and "at the small size" in result.report["reason"], result.log
 
 
+def test_a_wrong_result_at_the_real_size_rejects_the_plan_if_the_original_ends(offload):
+    program = scored(after='printf("%ld %d\\n", (long)time(NULL), argv[1][0] == 50 && offloaded());')
+    options = (*BY_SCORE, *GUESS_ONLY, "--only", "work", "--small-args", "1", "--")
+    result = offload(program, *options, "2")
+    assert result.report["delivered"] == "original" and "at the real size" in result.report["reason"], result.log
+    assert offload(program, *options, "3").run("3").kernels
+
+
 def test_the_original_still_wins_at_the_real_size_if_it_is_better_there(offload):
     result = offload(scored(), *BY_SCORE, "--maximize", *GUESS_ONLY, "--small-args", "1", "--", "2")
     assert result.report["delivered"] == "original" and "it is the fastest (100, against 10" in result.log
