@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "offloader/process/process.h"
-
 #include "offloader/compiler/part.h"
+#include "offloader/process/process.h"
 
 namespace clocl::driver {
 
