@@ -103,7 +103,9 @@ def test_a_check_finds_a_difference_from_a_stand_in(offload, tmp_path):
 
     (kernels / "other.cl").write_text(source.replace("* x", "* 3 * x"))
     run = result.run(env=checking)
-    assert run.stdout.endswith("b 1199994.0\n") and "`b[1]` is 2 on the device and 6" in run.nests[name]["mismatches"][0]
+    assert (
+        run.stdout.endswith("b 1199994.0\n") and "`b[1]` is 2 on the device and 6" in run.nests[name]["mismatches"][0]
+    )
 
 
 def test_a_budget_that_is_too_small_gets_only_the_required_steps(offload):

@@ -32,7 +32,9 @@ def contractions(word):
 
 
 def test_a_cpu_packs_panels_and_runs_strips(offload, command, tmp_path):
-    check(offload, command, tmp_path, {**contractions("_cells"), "/* columns": "_strip"}, {}, [301, 530, 9, 1, 1, 1], {})
+    check(
+        offload, command, tmp_path, {**contractions("_cells"), "/* columns": "_strip"}, {}, [301, 530, 9, 1, 1, 1], {}
+    )
 
 
 def test_packing_stays_within_the_arrays(offload, command, tmp_path):
