@@ -12,14 +12,16 @@ constexpr size_t kFinalists = 3;
 constexpr size_t kSamplesPerFinalist = 3;
 constexpr size_t kSamplesInDuel = 5;
 constexpr size_t kSamplesInCloseDuel = 9;
-constexpr size_t kSamplesInBriefDuel = 25;
+constexpr size_t kMostSamplesInDuel = 25;
 constexpr double kSecondsForCloseDuel = 3;
+constexpr double kApparentLead = 1.1;
 constexpr double kWorthAnotherLook = 0.85;  // a trial's speed-up
 // By how much a plan must beat one that has passed its check, to be worth a check of its own.
 constexpr double kGainWorthACheck = 1.02;
 constexpr double kCheapCheck = 5;          // seconds; worth any gain
 constexpr double kClearlyBehind = 1.5;     // the margin for a single run
 constexpr double kShareForOriginal = 0.1;  // of the budget, for runs that only make the speed-up more exact
+constexpr double kNoticeablyLonger = 1.03;
 constexpr const char* kFailedAgain = "the best offloaded version failed when it ran again: ";
 
 struct Finalist {
@@ -208,11 +210,12 @@ class Finals {
     return verdict.status == Status::Good ? std::nullopt : std::optional("at the real size, " + verdict.detail);
   }
 
-  // Brief programs are the noisiest, and the cheapest to repeat.
+  // Brief programs are the noisiest, and the cheapest to repeat. A lead that the noise hides is worth the time too.
   size_t rounds_wanted(const Finalist& finalist) const {
     if (timing_.bound || (is_won() && timing_.speedup().lowest > kClearlyBehind)) return kSamplesInDuel;
+    if (!is_won() && timing_.speedup().median > kApparentLead) return kMostSamplesInDuel;
     const auto affordable = static_cast<size_t>(kSecondsForCloseDuel / (finalist.seconds + *lab_.original_seconds));
-    return std::clamp(affordable, is_won() ? kSamplesInDuel : kSamplesInCloseDuel, kSamplesInBriefDuel);
+    return std::clamp(affordable, is_won() ? kSamplesInDuel : kSamplesInCloseDuel, kMostSamplesInDuel);
   }
 
   // The two take turns while there is time. Past the budget, only as long as an apparent win is still in doubt.
@@ -220,13 +223,14 @@ class Finals {
     double spent_on_original = 0;
     for (size_t round = 0; round < rounds_wanted(finalist); ++round) {
       const auto in_doubt = [&] {
-        return round < 2 && !is_won() && search::advantage(session_.original_cost(), finalist.cost()) > 1.1;
+        return round < 2 && !is_won() && search::advantage(session_.original_cost(), finalist.cost()) > kApparentLead;
       };
       if (in_doubt() || session_.seconds_left() > 1.1 * finalist.seconds) {
         const search::Measurement again = lab_.referee.judge(finalist.plan, lab_.runner.run(request));
         if (again.status != Status::Good) return again.detail;
         if (std::exchange(timed_with_trace, false)) timing_.offloaded.clear();
         timing_.offloaded.push_back(again.figure);
+        shortest_process_ = std::min(shortest_process_, again.seconds);
       }
       if (!lab_.original_seconds) continue;
       const double seconds = *lab_.original_seconds;
@@ -268,6 +272,7 @@ class Finals {
     std::optional<std::string> flaw;
     if (first.status == Status::Good) {
       timing_.offloaded = {first.figure};
+      shortest_process_ = first.seconds;
       if (!lab_.original_seconds) flaw = race_original(finalist.plan, traced);
       request.purpose = Measure;
       if (!flaw) flaw = take_turns(finalist, request, traces);
@@ -321,12 +326,20 @@ class Finals {
           "The original was timed once, beside {} of it, which may have slowed it. A larger --budget times it alone.",
           report::count_of(static_cast<int64_t>(timing_.crowd) - 1, "other run")));
     }
+    if (!session_.options.metric.empty() && lab_.original_seconds &&
+        shortest_process_ > kNoticeablyLonger * *lab_.original_seconds) {
+      report.notes.push_back(fmt::format(
+          "The metric is better, but the whole process takes longer: {}, against the original's {}. Without --metric, "
+          "the time of the process decides.",
+          report::duration_text(shortest_process_), report::duration_text(*lab_.original_seconds)));
+    }
   }
 
   Lab& lab_;
   Session& session_;
   report::Timing& timing_;
-  std::string flaw_;  // of a finalist that failed when it ran again
+  double shortest_process_ = 0;  // seconds, among the winner's runs in the duel
+  std::string flaw_;             // of a finalist that failed when it ran again
 };
 
 }  // namespace

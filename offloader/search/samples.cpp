@@ -24,7 +24,11 @@ bool clearly_wins(const std::vector<double>& incumbent, const std::vector<double
     won += std::ranges::count_if(challenger, [&](double ours) { return ours < theirs; });
   }
   const double margin = fewest == 1 ? 1.5 : fewest == 2 ? 1.1 : 1.03;
-  return 10 * won >= 9 * incumbent.size() * challenger.size() &&
+  const auto pairs = static_cast<double>(incumbent.size() * challenger.size());
+  // The standard deviation of Mann and Whitney's U between equals.
+  const double deviation = std::sqrt(pairs * static_cast<double>(incumbent.size() + challenger.size() + 1) / 12);
+  const bool beyond_chance = static_cast<double>(won) >= pairs / 2 + 3 * deviation;
+  return (10 * won >= 9 * incumbent.size() * challenger.size() || beyond_chance) &&
          advantage(median(incumbent), median(challenger)) >= margin;
 }
 

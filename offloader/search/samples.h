@@ -12,7 +12,8 @@ double median(std::vector<double> samples);
 double advantage(double incumbent, double challenger);
 
 // The fewer the samples, the wider the margin must be: 1.5 with one of either, 1.1 with two, 1.03 with more. The
-// challenger must also win nine in ten of the comparisons between single samples.
+// challenger must also win nine in ten of the comparisons between single samples, or, with many samples, three
+// standard deviations more than an equal would.
 bool clearly_wins(const std::vector<double>& incumbent, const std::vector<double>& challenger);
 
 }  // namespace clocl::search

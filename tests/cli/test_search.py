@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 
+import pytest
 from cli_programs import BY_SCORE, GUESS_ONLY, scored
 
 
@@ -30,6 +31,14 @@ def test_the_winner_is_checked_delivered_and_applies_at_another_size(offload, tm
     run = larger.run()
     assert run.stdout == "score 10, b 599998.0\n" and larger.ran_on_device(run, "/* hot */")
     assert (larger.output / "plan.json").read_text() == plan.read_text()
+
+
+@pytest.mark.parametrize(("sleeper", "noted"), [("offloaded()", True), ("!offloaded()", False)])
+def test_a_better_metric_in_a_longer_process_is_noted(offload, sleeper, noted):
+    result = offload(scored(after=f"if ({sleeper}) sleep(1);"), *BY_SCORE, *GUESS_ONLY)
+    run = result.run()
+    assert run.stdout == "score 10, b 399998.0\n" and result.ran_on_device(run, "/* hot */")
+    assert ("the whole process takes longer" in result.log) == noted
 
 
 def test_the_original_is_delivered_when_it_is_better(offload):

@@ -106,6 +106,19 @@ TEST(Samples, AWinNeedsAMarginThatShrinksWithMoreRuns) {
   EXPECT_EQ(advantage(-100, -900), 9);
 }
 
+TEST(Samples, ManyRunsShowALeadThroughNoise) {
+  // Evenly spread between `least` and twice that.
+  const auto noisy = [](double least, int count) {
+    std::vector<double> samples(count);
+    for (int index = 0; index < count; ++index) samples[index] = least * (1 + index / (count - 1.0));
+    return samples;
+  };
+  EXPECT_FALSE(clearly_wins(noisy(1.3, 5), noisy(1, 5)));
+  EXPECT_TRUE(clearly_wins(noisy(1.3, 25), noisy(1, 25)));
+  EXPECT_FALSE(clearly_wins(noisy(1.1, 25), noisy(1, 25)));
+  EXPECT_FALSE(clearly_wins(noisy(1, 25), noisy(1.3, 25)));
+}
+
 TEST(Plan, SurvivesItsFileAndRefusesOtherVersions) {
   const Plan plan{.nests = {{"f_1", {{"type = gpu", "A \"GPU\"", "gpu"}, true, {{"tile", "32"}}}}},
                   .start_before_main = true,
