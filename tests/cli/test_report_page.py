@@ -32,7 +32,7 @@ def test_the_page_shows_the_whole_search_and_keeps_text_as_text(offload, browser
     assert browser.each("#headline")[0].startswith("10.00× faster 10.00× to 10.00×")
     report = result.report
     assert browser.each(".loop .badge") == [loop["verdict"] for loop in report["loops"]]
-    assert len(browser.each("#convergence circle")) == len(report["search"]["trials"]) > 1
+    assert len(browser.each("#convergence circle")) == len(report["search"]["trials"]) > 0
     assert len(browser.each("#samples circle.original")) == len(report["timing"]["original"])
     assert browser.each("#timeline rect.kernel") and browser.each(".loop.placed .share")
     inside = """(b => b.width > 0 && b.x >= 0 && b.y >= 0 && b.x + b.width <= e.ownerSVGElement.viewBox.baseVal.width &&

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from cli_programs import BY_SCORE, GUESS_ONLY, scored
+from cli_programs import BY_SCORE, GUESS_ONLY, SECOND_NEST, scored
 
 
 def assert_original(result, reason):
@@ -20,7 +20,7 @@ def test_the_winner_is_checked_delivered_and_applies_at_another_size(offload, tm
     report = result.report
     assert report["timing"]["speedup"] == {"median": 10, "lowest": 10, "highest": 10}
     assert len(report["timing"]["original"]) > 1 and "speed-up 10.00x" in result.log
-    assert len(report["search"]["trials"]) > 1 and "trial 2 (generation" in result.log
+    assert report["search"]["trials"][0]["figure"] == 10 and "trial 1 (generation 0)" in result.log
     assert result.loop("/* hot */")["checked_values"] == 200000
     assert report["checks"]["outputs"][1]["masked"] == ["line 1: score [100], b 399998.0"]
     run = result.run()
@@ -160,7 +160,7 @@ def test_ctrl_c_stops_the_children_and_the_same_command_resumes(build, tmp_path)
     wait = (
         'if (offloaded() && access("hold", F_OK) == 0) { FILE *p = fopen("pipe", "w"); fprintf(p, "%d\\n", getpid());'
     )
-    (tmp_path / "app.c").write_text(scored(after=wait + "fflush(p); pause(); }"))
+    (tmp_path / "app.c").write_text(scored(after=wait + "fflush(p); pause(); }", **SECOND_NEST))
     subprocess.run(["mkfifo", tmp_path / "pipe"], check=True)
     line = [build / "bin" / "clocl-offload", "app.c", *BY_SCORE, "--population", "2", "--generations", "1"]
     with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as first:
@@ -176,7 +176,7 @@ def test_ctrl_c_stops_the_children_and_the_same_command_resumes(build, tmp_path)
 
     (tmp_path / "hold").unlink()
     second = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "trial 1 (generation 0, measured earlier)" in second.stderr
+    assert "trial 1 (generation 0, measured earlier)" in second.stderr and "trial 2 (generation" in second.stderr
     report = json.loads((tmp_path / "app.clocl" / "report.json").read_text())
     assert report["delivered"] == "offloaded" and not report["search"]["trials"][-1]["stored"]
 
