@@ -30,6 +30,18 @@ def contender(options: Options) -> Contender:
     return choose_contenders(replace(options, peers=[]))[0]
 
 
+def without_small_size(words: list[str]) -> list[str]:
+    """clocl-offload takes those options only for a search."""
+    kept = []
+    remaining = iter(words)
+    for word in remaining:
+        if not word.startswith("--small-"):
+            kept.append(word)
+        elif "=" not in word:
+            next(remaining, None)
+    return kept
+
+
 def measure(options: Options, results: Results) -> list[str]:
     """Returns the programs' names."""
     if options.folder is None or options.offload_all:
@@ -53,7 +65,8 @@ def measure(options: Options, results: Results) -> list[str]:
                 if (entry := results.get(program.name, {}).get(long.name)) and not entry.failure:
                     shutil.copy(options.output / "plans" / f"{program.name}.json", plans)
     short = replace(options, name="short", budget=budget, plans=None)
-    kept = replace(options, name="long", budget=None, plans=plans)
+    words = without_small_size(options.offload_options)
+    kept = replace(options, name="long", budget=None, plans=plans, offload_options=words)
     Campaign(options, results, children).measure(programs, [contender(short), contender(kept)])
     return [program.name for program in programs]
 

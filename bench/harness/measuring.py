@@ -35,7 +35,8 @@ def this_machine() -> str:
 
 
 def last_line(log: Path) -> str:
-    return log.read_text(errors="replace").strip().rpartition("\n")[2][:200]
+    text = log.read_text(errors="replace").strip().removesuffix("\nSee clocl-offload --help.")
+    return text.rpartition("\n")[2][:200]
 
 
 def say(text: str) -> None:

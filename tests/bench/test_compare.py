@@ -166,6 +166,20 @@ def test_a_search_that_gains_nothing_says_so(bench):
     assert json.loads((bench.output / "plans" / "tiny.json").read_text())["nests"] == {}
 
 
+def test_a_refused_option_is_named(bench):
+    bench.add("tiny")
+    done = bench.measure("--offload-options=--small-flags -DSMALL", status=1)
+    assert "a small size is only for the search" in done.stdout
+
+
+def test_a_short_search_is_set_beside_a_long_one(bench):
+    bench.add("tiny", ours=2)
+    bench.script = bench.script.with_name("budgets.py")
+    done = bench.measure("--offload-options=-DOURS --small-args small-diary", mode=["--budget", 5])
+    name, _, short, _, long, ratio = (cell.strip() for cell in done.stdout.splitlines()[-1].split("|")[1:-1])
+    assert (name, short, long, ratio) == ("tiny", "2 s", "2 s", "1.00")
+
+
 def test_an_interruption_ends_the_child_and_reports_the_rest(bench):
     bench.add("first", loop="")
     bench.add("stuck", loop="", extra='fprintf(diary = fopen(argv[2], "w"), "%d", getpid()); fclose(diary); pause();')
