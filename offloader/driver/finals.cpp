@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <span>
 
 #include "offloader/search/samples.h"
 
@@ -10,6 +11,8 @@ namespace {
 
 constexpr size_t kFinalists = 3;
 constexpr size_t kSamplesPerFinalist = 3;
+constexpr size_t kSamplesPerCloseFinalist = 15;
+constexpr double kShareForCloseFinalists = 0.25;  // of the budget
 constexpr size_t kSamplesInDuel = 5;
 constexpr size_t kSamplesInCloseDuel = 9;
 constexpr size_t kMostSamplesInDuel = 25;
@@ -126,6 +129,32 @@ class Finals {
                        timing_.text(search::median(timing_.original)), timing_.text(search::median(timing_.offloaded)));
   }
 
+  // One bad run is enough: a plan that is sometimes wrong must not win on its median.
+  void repeat(Finalist& finalist) {
+    const search::Measurement again = lab_.trials.repeat(finalist.plan);
+    if (again.status == Status::Good) return finalist.costs.push_back(session_.cost_of(again.figure));
+    flaw_ = again.detail;
+    finalist.costs.insert(finalist.costs.end(), 2 * kSamplesPerCloseFinalist, search::kFailed);
+  }
+
+  // Spare time goes to the leader and those whom only noise may keep behind it. Takes and leaves them in order.
+  void separate_close(std::vector<Finalist>& finalists, double seconds_to_leave) {
+    seconds_to_leave =
+        std::max(seconds_to_leave, session_.seconds_left() - kShareForCloseFinalists * session_.options.budget_seconds);
+    for (size_t round = kSamplesPerFinalist; round < kSamplesPerCloseFinalist; ++round) {
+      std::vector<Finalist*> close = {finalists.data()};
+      double round_seconds = finalists[0].seconds;
+      for (Finalist& rival : std::span(finalists).subspan(1)) {
+        if (rival.cost() == search::kFailed || !search::may_yet_win(finalists[0].costs, rival.costs)) continue;
+        close.push_back(&rival);
+        round_seconds += rival.seconds;
+      }
+      if (close.size() == 1 || session_.seconds_left() < seconds_to_leave + round_seconds) return;
+      for (Finalist* finalist : close) repeat(*finalist);
+      std::ranges::stable_sort(finalists, {}, &Finalist::cost);
+    }
+  }
+
   // Round by round, so that a change in the machine's load falls on all alike. Leaves the one to try first in front.
   void remeasure(std::vector<Finalist>& finalists) {
     double round_seconds = 0;
@@ -137,17 +166,14 @@ class Finals {
     for (size_t round = 1; finalists.size() > 1 && round < kSamplesPerFinalist; ++round) {
       if (session_.seconds_left() < needed_later + round_seconds) break;
       if (round == 1) session_.progress("measuring {} finalists again", finalists.size());
-      for (Finalist& finalist : finalists) {
-        const search::Measurement again = lab_.trials.repeat(finalist.plan);
-        if (again.status != Status::Good) flaw_ = again.detail;
-        // One bad run is enough: a plan that is sometimes wrong must not win on its median.
-        const size_t weight = again.status == Status::Good ? 1 : 2 * kSamplesPerFinalist;
-        finalist.costs.insert(finalist.costs.end(), weight,
-                              again.status == Status::Good ? session_.cost_of(again.figure) : search::kFailed);
-      }
+      for (Finalist& finalist : finalists) repeat(finalist);
     }
     std::erase_if(finalists, [](const Finalist& finalist) { return finalist.costs.empty(); });
     std::ranges::stable_sort(finalists, {}, &Finalist::cost);
+    const double full_duel = kSamplesInCloseDuel * (finalists[0].seconds + lab_.original_seconds.value_or(0));
+    const double for_original = kShareForOriginal * session_.options.budget_seconds;
+    separate_close(finalists,
+                   needed_later + (leads ? kSamplesInDuel * finalists[0].seconds + for_original : full_duel));
 
     const auto passed = std::ranges::find_if(finalists, [&](const Finalist& one) { return has_passed(one); });
     if (passed != finalists.end() && seconds_to_check(finalists[0]) > kCheapCheck &&

@@ -4,6 +4,11 @@
 #include <cmath>
 
 namespace clocl::search {
+namespace {
+
+constexpr double kLeastMargin = 1.03;
+
+}  // namespace
 
 double median(std::vector<double> samples) {
   std::ranges::sort(samples);
@@ -23,13 +28,17 @@ bool clearly_wins(const std::vector<double>& incumbent, const std::vector<double
   for (const double theirs : incumbent) {
     won += std::ranges::count_if(challenger, [&](double ours) { return ours < theirs; });
   }
-  const double margin = fewest == 1 ? 1.5 : fewest == 2 ? 1.1 : 1.03;
+  const double margin = fewest == 1 ? 1.5 : fewest == 2 ? 1.1 : kLeastMargin;
   const auto pairs = static_cast<double>(incumbent.size() * challenger.size());
   // The standard deviation of Mann and Whitney's U between equals.
   const double deviation = std::sqrt(pairs * static_cast<double>(incumbent.size() + challenger.size() + 1) / 12);
   const bool beyond_chance = static_cast<double>(won) >= pairs / 2 + 3 * deviation;
   return (10 * won >= 9 * incumbent.size() * challenger.size() || beyond_chance) &&
          advantage(median(incumbent), median(challenger)) >= margin;
+}
+
+bool may_yet_win(const std::vector<double>& leader, const std::vector<double>& rival) {
+  return advantage(std::ranges::max(leader), std::ranges::min(rival)) >= kLeastMargin && !clearly_wins(rival, leader);
 }
 
 }  // namespace clocl::search

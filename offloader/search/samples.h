@@ -16,4 +16,7 @@ double advantage(double incumbent, double challenger);
 // standard deviations more than an equal would.
 bool clearly_wins(const std::vector<double>& incumbent, const std::vector<double>& challenger);
 
+// Whether more samples could put `rival` ahead by a margin that counts. Needs samples of both.
+bool may_yet_win(const std::vector<double>& leader, const std::vector<double>& rival);
+
 }  // namespace clocl::search

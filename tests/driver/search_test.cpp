@@ -119,6 +119,14 @@ TEST(Samples, ManyRunsShowALeadThroughNoise) {
   EXPECT_FALSE(clearly_wins(noisy(1, 25), noisy(1.3, 25)));
 }
 
+TEST(Samples, ARivalStaysInTheRaceWhileNoiseMayHideItsLead) {
+  EXPECT_TRUE(may_yet_win({0.32, 0.35, 0.44}, {0.36, 0.31, 0.40}));
+  EXPECT_TRUE(may_yet_win({-100, -120, -90}, {-95, -110, -80}));
+  EXPECT_FALSE(may_yet_win({1.0, 1.01, 0.99}, {1.0, 1.01, 1.02}));
+  EXPECT_FALSE(may_yet_win({0.32, 0.35, 0.44}, {0.5, 0.6, 0.7}));
+  EXPECT_FALSE(may_yet_win({1.0, 1.0, 1.0, 1.6}, {1.5, 1.7, 1.8, 1.9}));
+}
+
 TEST(Plan, SurvivesItsFileAndRefusesOtherVersions) {
   const Plan plan{.nests = {{"f_1", {{"type = gpu", "A \"GPU\"", "gpu"}, true, {{"tile", "32"}}}}},
                   .start_before_main = true,
