@@ -37,8 +37,8 @@ int main(int argc, char **argv) {
 
 BY_SCORE = ("--metric", "score")
 GUESS_ONLY = ("--population", "1", "--generations", "0")
-# For scored(). With one nest, there is a second trial only if tuning happens to beat the first guess.
-SECOND_NEST = {"functions": "static void fill(void) { for (int i = 0; i < N; i++) a[i] = 0; }", "before": "fill();"}
+# With one nest and one device, there is a second trial only if tuning happens to beat the first guess.
+TWO_DEVICES = {"POCL_DEVICES": "pthread basic"}
 
 
 def scored(before="", after="", functions=""):

@@ -2,7 +2,7 @@
 
 import pytest
 from cli_browser import Browser, find_browser
-from cli_programs import BY_SCORE, scored
+from cli_programs import BY_SCORE, TWO_DEVICES, scored
 
 MARKUP = "</pre><script>document.title='x'</script><img src=absent.png> &amp; größe"
 
@@ -18,7 +18,8 @@ def browser(tmp_path):
 
 def test_the_page_shows_the_whole_search_and_keeps_text_as_text(offload, browser):
     after = f'/* {MARKUP} */\n  for (int i = 0; i < 2; i++) printf("<b>%ld</b>\\n", (long)clock());'
-    result = offload({"a<i>&b.c": scored(after=after)}, *BY_SCORE, "--population", "2", "--generations", "1")
+    files = {"a<i>&b.c": scored(after=after)}
+    result = offload(files, *BY_SCORE, "--population", "2", "--generations", "1", env=TWO_DEVICES)
     page = result.output / "report.html"
     browser.open(page)
 
@@ -32,7 +33,7 @@ def test_the_page_shows_the_whole_search_and_keeps_text_as_text(offload, browser
     assert browser.each("#headline")[0].startswith("10.00× faster 10.00× to 10.00×")
     report = result.report
     assert browser.each(".loop .badge") == [loop["verdict"] for loop in report["loops"]]
-    assert len(browser.each("#convergence circle")) == len(report["search"]["trials"]) > 0
+    assert len(browser.each("#convergence circle")) == len(report["search"]["trials"]) > 1
     assert len(browser.each("#samples circle.original")) == len(report["timing"]["original"])
     assert browser.each("#timeline rect.kernel") and browser.each(".loop.placed .share")
     inside = """(b => b.width > 0 && b.x >= 0 && b.y >= 0 && b.x + b.width <= e.ownerSVGElement.viewBox.baseVal.width &&

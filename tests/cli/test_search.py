@@ -1,11 +1,12 @@
 """What the search delivers, and why."""
 
 import json
+import os
 import signal
 import subprocess
 
 import pytest
-from cli_programs import BY_SCORE, GUESS_ONLY, SECOND_NEST, scored
+from cli_programs import BY_SCORE, GUESS_ONLY, TWO_DEVICES, scored
 
 
 def assert_original(result, reason):
@@ -16,18 +17,18 @@ def assert_original(result, reason):
 
 
 def test_the_winner_is_checked_delivered_and_applies_at_another_size(offload, tmp_path):
-    result = offload(scored(), *BY_SCORE, "--population", "2", "--generations", "1")
+    result = offload(scored(), *BY_SCORE, "--population", "2", "--generations", "1", env=TWO_DEVICES)
     report = result.report
     assert report["timing"]["speedup"] == {"median": 10, "lowest": 10, "highest": 10}
     assert len(report["timing"]["original"]) > 1 and "speed-up 10.00x" in result.log
-    assert report["search"]["trials"][0]["figure"] == 10 and "trial 1 (generation 0)" in result.log
+    assert len(report["search"]["trials"]) > 1 and "trial 2 (generation" in result.log
     assert result.loop("/* hot */")["checked_values"] == 200000
     assert report["checks"]["outputs"][1]["masked"] == ["line 1: score [100], b 399998.0"]
     run = result.run()
     assert run.stdout == "score 10, b 399998.0\n" and result.ran_on_device(run, "/* hot */")
 
     plan = (result.output / "plan.json").rename(tmp_path / "kept.json")
-    larger = offload(scored(), "--plan", plan, flags=["-DN=300000"])
+    larger = offload(scored(), "--plan", plan, flags=["-DN=300000"], env=TWO_DEVICES)
     run = larger.run()
     assert run.stdout == "score 10, b 599998.0\n" and larger.ran_on_device(run, "/* hot */")
     assert (larger.output / "plan.json").read_text() == plan.read_text()
@@ -160,10 +161,11 @@ def test_ctrl_c_stops_the_children_and_the_same_command_resumes(build, tmp_path)
     wait = (
         'if (offloaded() && access("hold", F_OK) == 0) { FILE *p = fopen("pipe", "w"); fprintf(p, "%d\\n", getpid());'
     )
-    (tmp_path / "app.c").write_text(scored(after=wait + "fflush(p); pause(); }", **SECOND_NEST))
+    (tmp_path / "app.c").write_text(scored(after=wait + "fflush(p); pause(); }"))
     subprocess.run(["mkfifo", tmp_path / "pipe"], check=True)
     line = [build / "bin" / "clocl-offload", "app.c", *BY_SCORE, "--population", "2", "--generations", "1"]
-    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as first:
+    env = os.environ | TWO_DEVICES
+    with subprocess.Popen(line, cwd=tmp_path, env=env, stderr=subprocess.PIPE, text=True) as first:
         assert any("trial 1 " in message for message in first.stderr)
         (tmp_path / "hold").touch()
         with open(tmp_path / "pipe") as pipe:
@@ -175,7 +177,7 @@ def test_ctrl_c_stops_the_children_and_the_same_command_resumes(build, tmp_path)
     assert not (tmp_path / "app.clocl" / "app").exists()
 
     (tmp_path / "hold").unlink()
-    second = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True)
+    second = subprocess.run(line, cwd=tmp_path, env=env, capture_output=True, text=True, check=True)
     assert "trial 1 (generation 0, measured earlier)" in second.stderr and "trial 2 (generation" in second.stderr
     report = json.loads((tmp_path / "app.clocl" / "report.json").read_text())
     assert report["delivered"] == "offloaded" and not report["search"]["trials"][-1]["stored"]

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from cli_programs import BY_SCORE, GUESS_ONLY, scored
+from cli_programs import BY_SCORE, GUESS_ONLY, TWO_DEVICES, scored
 
 BRIEFLY = ("--population", "2", "--generations", "1", "--budget", "600")
 STEPS = """
@@ -78,11 +78,10 @@ def test_small_flags_that_change_nothing_are_refused(command, tmp_path):
 
 def test_a_long_original_is_compared_once_and_kernels_then_stand_in_for_it(offload):
     program = scored("if (!offloaded()) usleep(2100000);", RELAX, STEPS)
-    two_devices = {"POCL_DEVICES": "pthread basic"}
-    result = offload(program, *BY_SCORE, *GUESS_ONLY, "--only", "relax", "--budget", "600", env=two_devices)
+    result = offload(program, *BY_SCORE, *GUESS_ONLY, "--only", "relax", "--budget", "600", env=TWO_DEVICES)
     assert result.log.count("with the original loop") == 1, result.log
     assert result.log.count("with kernels that have passed") == 1, result.log
-    run = result.run(env=two_devices)
+    run = result.run(env=TWO_DEVICES)
     assert run.kernels and run.stdout.split()[0] == result.run_original().stdout.split()[0]
 
 
