@@ -24,7 +24,6 @@ constexpr double kGainWorthACheck = 1.02;
 constexpr double kCheapCheck = 5;          // seconds; worth any gain
 constexpr double kClearlyBehind = 1.5;     // the margin for a single run
 constexpr double kShareForOriginal = 0.1;  // of the budget, for runs that only make the speed-up more exact
-constexpr double kNoticeablyLonger = 1.03;
 constexpr const char* kFailedAgain = "the best offloaded version failed when it ran again: ";
 
 struct Finalist {
@@ -32,7 +31,10 @@ struct Finalist {
   std::vector<double> costs;
   double seconds = 0;  // of a run
 
-  double cost() const { return search::median(costs); }
+  // One bad run is enough: a plan that is sometimes wrong must not win on its median.
+  double cost() const {
+    return std::ranges::count(costs, search::kFailed) > 0 ? search::kFailed : search::median(costs);
+  }
 };
 
 class Finals {
@@ -129,12 +131,10 @@ class Finals {
                        timing_.text(search::median(timing_.original)), timing_.text(search::median(timing_.offloaded)));
   }
 
-  // One bad run is enough: a plan that is sometimes wrong must not win on its median.
   void repeat(Finalist& finalist) {
     const search::Measurement again = lab_.trials.repeat(finalist.plan);
-    if (again.status == Status::Good) return finalist.costs.push_back(session_.cost_of(again.figure));
-    flaw_ = again.detail;
-    finalist.costs.insert(finalist.costs.end(), 2 * kSamplesPerCloseFinalist, search::kFailed);
+    if (again.status != Status::Good) flaw_ = again.detail;
+    finalist.costs.push_back(again.status == Status::Good ? session_.cost_of(again.figure) : search::kFailed);
   }
 
   // Spare time goes to the leader and those whom only noise may keep behind it. Takes and leaves them in order.
@@ -353,7 +353,7 @@ class Finals {
           report::count_of(static_cast<int64_t>(timing_.crowd) - 1, "other run")));
     }
     if (!session_.options.metric.empty() && lab_.original_seconds &&
-        shortest_process_ > kNoticeablyLonger * *lab_.original_seconds) {
+        shortest_process_ > search::kLeastMargin * *lab_.original_seconds) {
       report.notes.push_back(fmt::format(
           "The metric is better, but the whole process takes longer: {}, against the original's {}. Without --metric, "
           "the time of the process decides.",

@@ -4,11 +4,6 @@
 #include <cmath>
 
 namespace clocl::search {
-namespace {
-
-constexpr double kLeastMargin = 1.03;
-
-}  // namespace
 
 double median(std::vector<double> samples) {
   std::ranges::sort(samples);

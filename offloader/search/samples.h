@@ -5,6 +5,9 @@
 
 namespace clocl::search {
 
+// A smaller ratio counts as a tie.
+constexpr double kLeastMargin = 1.03;
+
 // Needs at least one sample.
 double median(std::vector<double> samples);
 
