@@ -8,15 +8,29 @@
 namespace clocl::devices::opencl {
 namespace {
 
-// The Khronos loader splits the variable in place. What it cut off then follows as entries without a name.
+// Empty if it has none, or that cannot be seen.
+std::string parent_of(const std::string& process) {
+  std::ifstream status("/proc/" + process + "/status");
+  for (std::string line, parent; std::getline(status, line);) {
+    if (line.starts_with("PPid:") && std::istringstream(line.substr(5)) >> parent) return parent;
+  }
+  return "";
+}
+
+// The Khronos loader splits the variable in place. What it cut off then follows as entries without a name. Later
+// children inherit only the first part, as do all of mpirun's, whose hwloc calls the loader.
 std::string icd_filenames() {
-  const char* visible = std::getenv("OCL_ICD_FILENAMES");
-  if (visible == nullptr) return "";
-  std::string list = visible, entry;
-  std::ifstream environment("/proc/self/environ");
-  while (std::getline(environment, entry, '\0') && entry != "OCL_ICD_FILENAMES=" + list) continue;
-  while (std::getline(environment, entry, '\0') && entry.find('=') == std::string::npos) list += ':' + entry;
-  return list;
+  const char* const value = std::getenv("OCL_ICD_FILENAMES");
+  if (value == nullptr) return "";
+  const std::string visible = value;
+  std::string rest, entry;
+  for (std::string process = "self"; rest.empty() && !process.empty(); process = parent_of(process)) {
+    std::ifstream environment("/proc/" + process + "/environ");
+    while (std::getline(environment, entry, '\0') && entry != "OCL_ICD_FILENAMES=" + visible) continue;
+    if (!environment) break;
+    while (std::getline(environment, entry, '\0') && entry.find('=') == std::string::npos) rest += ':' + entry;
+  }
+  return visible + rest;
 }
 
 }  // namespace

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -17,6 +19,24 @@ def test_info_lists_gpus_then_cpus_then_simulated_devices(command, drivers):
     devices = json.loads(command("clocl-info", "--json", env=drivers).stdout)
     assert [(device["type"], device["node"]) for device in devices] == [("gpu", 0)] * 3 + [("cpu", 0), ("cma", 0)]
     assert (devices[0]["name"], devices[0]["vendor"]) == ("fake-0", "fake")
+
+
+CUTTING_LAUNCHER = """
+import ctypes, subprocess, sys
+libc = ctypes.CDLL(None)
+libc.getenv.restype = libc.strchr.restype = ctypes.c_void_p
+ctypes.memset(libc.strchr(ctypes.c_void_p(libc.getenv(b"OCL_ICD_FILENAMES")), ord(":")), 0, 1)
+subprocess.run(["sh", "-c", 'echo "$OCL_ICD_FILENAMES"; "$@"; true', "sh", *sys.argv[1:]], check=True)
+"""
+
+
+def test_run_finds_the_drivers_that_its_launchers_loader_has_cut_off(build, drivers):
+    """As the Khronos loader does in mpirun."""
+    command = [sys.executable, "-c", CUTTING_LAUNCHER, build / "bin/clocl-run", build / "bin/clocl-info", "--json"]
+    env = {**os.environ, "OCL_ICD_FILENAMES": drivers["CLOCL_VENDORS"], "CLOCL_VENDORS": ""}
+    inherited, listing = subprocess.check_output(command, env=env, text=True).split("\n", 1)
+    assert inherited == "libpocl.so.2"
+    assert "fake-0" in [device["name"] for device in json.loads(listing)]
 
 
 def test_info_places_each_device_in_the_machine(command, drivers):
