@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 #include "offloader/ir/spelling.h"
 
 namespace clocl::blocks {
@@ -44,6 +46,18 @@ std::string kernel_source(const Pattern& pattern, Type element) {
   std::ranges::replace(file, '\\', '/');  // A backslash would start an escape.
   return fmt::format("typedef {} element;\n{}#line 1 \"{}\"\n{}", ir::opencl_name(element), kPrelude, file,
                      pattern.kernels);
+}
+
+std::string with_users_lines(const std::string& log, const Pattern& pattern) {
+  const auto added_lines = std::ranges::count(kPrelude, '\n') + 2;
+  const std::regex place("<kernel>:([0-9]{1,9})");
+  std::string located;
+  auto rest = log.begin();
+  for (std::smatch found; std::regex_search(rest, log.end(), found, place); rest = found[0].second) {
+    const auto line = std::stol(found[1]) - added_lines;
+    located += found.prefix().str() + (line > 0 ? fmt::format("{}:{}", pattern.kernel_file, line) : found.str());
+  }
+  return located.append(rest, log.end());
 }
 
 }  // namespace clocl::blocks

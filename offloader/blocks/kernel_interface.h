@@ -16,5 +16,7 @@ Passed passed_as(const Recipe& recipe, const Step::Argument& argument, Type elem
 std::string kernel_name(const Step& step, Type element);
 // The pattern's own kernels as a whole program, whose messages name the user's file and lines.
 std::string kernel_source(const Pattern& pattern, Type element);
+// Its build log, with those places also from NVIDIA's compiler, which ignores #line.
+std::string with_users_lines(const std::string& log, const Pattern& pattern);
 
 }  // namespace clocl::blocks

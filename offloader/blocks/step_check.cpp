@@ -136,7 +136,7 @@ class StepChecker {
                                       api_->clReleaseProgram, context_.get(), 1, &text, nullptr);
     const cl_int status = api_->clBuildProgram(program.get(), 1, &device_, "-cl-kernel-arg-info", nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
-      const std::string log = api_.build_log(program.get(), device_);
+      const std::string log = with_users_lines(api_.build_log(program.get(), device_), pattern_);
       Line("", file_, pattern_.kernel_line)
           .fail(fmt::format("{} does not build for {}:\n{}", pattern_.kernel_file, name_of(element),
                             log.substr(0, log.find_last_not_of('\n') + 1)));

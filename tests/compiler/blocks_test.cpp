@@ -1,6 +1,7 @@
 // Code with checks is still a block, and its checks are the block's guards.
 #include "offloader/blocks/database.h"
 #include "offloader/blocks/finder.h"
+#include "offloader/blocks/kernel_interface.h"
 #include "tests/compiler/draft.h"
 
 namespace clocl::test {
@@ -115,6 +116,15 @@ TEST(CheckedBlock, CodeThatCanFailItsCheckIsNoBlock) {
   const compiler::Block block = block_in(insertion_sort(true));
   EXPECT_FALSE(block.candidate);
   EXPECT_THAT(block.rejection, testing::HasSubstr("`a` is too short"));
+}
+
+TEST(OwnKernels, MessagesNameTheUsersLinesEvenIfTheCompilerIgnoresLineDirectives) {
+  blocks::Pattern pattern;
+  pattern.kernel_file = "mine.cl";
+  pattern.kernels = "first\nsecond";
+  const auto last = std::ranges::count(blocks::kernel_source(pattern, ir::Type::F32), '\n') + 1;
+  EXPECT_EQ(blocks::with_users_lines("<kernel>:" + std::to_string(last) + ":7: error\n<kernel>:2:1: note", pattern),
+            "mine.cl:2:7: error\n<kernel>:2:1: note");
 }
 
 }  // namespace
