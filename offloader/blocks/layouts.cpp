@@ -15,6 +15,7 @@ struct Dimension {
   bool operator==(const Dimension&) const = default;
 };
 using Grid = std::vector<Dimension>;
+using GridView = std::span<const Dimension>;
 
 // Every way to see the addresses as a box of up to `rank` dimensions, each longer than 1, the largest stride first.
 std::vector<Grid> factorings(const std::vector<int64_t>& addresses, size_t rank) {
@@ -65,7 +66,7 @@ std::vector<Grid> triangles(const std::vector<int64_t>& addresses, bool upper) {
   return {{{order, upper ? across : down}, {order, upper ? down : across}}};
 }
 
-bool in_same_order(const Grid& first, const Grid& second) {
+bool in_same_order(GridView first, GridView second) {
   for (size_t i = 0; i < first.size(); ++i) {
     for (size_t j = 0; j < i; ++j) {
       const bool all_there = std::min({first[i].extent, first[j].extent, second[i].extent, second[j].extent}) > 1;
@@ -90,23 +91,26 @@ class LayoutSearch {
   void place_next() {
     if (regions_.size() == form_.operands.size()) return conclude();
     const Operand& operand = form_.operands[regions_.size()];
+    std::vector<int64_t> known;  // the operand's extents; 0 for one that is still open
+    for (const Expr& extent : operand.extents)
+      known.push_back(extent->op == Op::Variable ? sizes_[extent->id].integer : 0);
+    const auto fits = [](int64_t size, const Dimension& dimension) { return size == 0 || size == dimension.extent; };
     for (const Region& region : survey_.regions) {
       if (operand.access == Operand::Access::Scratch || !suits(operand, region)) continue;
       for (const Grid& grid : grids_for(operand, region)) {
-        if (!has_known_sizes(operand, grid)) continue;
+        if (!std::ranges::equal(known, grid, fits)) continue;
         if (++placements_ > kMostPlacements) return;
         if (!agrees_with_earlier(operand, region, grid)) continue;
-        const std::vector<Value> earlier = sizes_;
         if (take_sizes(operand, grid)) descend(&region, grid);
-        sizes_ = earlier;
+        restore_sizes(operand, known);
       }
     }
     if (operand.optional || operand.access == Operand::Access::Scratch) descend(nullptr, {});
   }
 
-  void descend(const Region* region, const Grid& grid) {
+  void descend(const Region* region, GridView grid) {
     regions_.push_back(region);
-    grids_.push_back(grid);
+    grids_.emplace_back(grid);
     place_next();
     regions_.pop_back();
     grids_.pop_back();
@@ -136,7 +140,7 @@ class LayoutSearch {
       if (other == nullptr) continue;
       if (index == operand.like && !in_same_order(grid, grids_[index])) return false;
       if (other == &region) {
-        const bool in_place = index == operand.may_be && grid == grids_[index];
+        const bool in_place = index == operand.may_be && std::ranges::equal(grid, grids_[index]);
         if (!in_place && (region.written || region.array < 0)) return false;
       } else if (other->array == region.array && (other->half < 0) != (region.half < 0)) {
         return false;
@@ -145,11 +149,11 @@ class LayoutSearch {
     return true;
   }
 
-  bool has_known_sizes(const Operand& operand, const Grid& grid) const {
-    return std::ranges::equal(operand.extents, grid, [&](const Expr& extent, const Dimension& dimension) {
-      const int64_t size = extent->op == Op::Variable ? sizes_[extent->id].integer : 0;
-      return size == 0 || size == dimension.extent;
-    });
+  void restore_sizes(const Operand& operand, const std::vector<int64_t>& extents) {
+    for (size_t index = 0; index < extents.size(); ++index) {
+      if (const Expr& extent = operand.extents[index]; extent->op == Op::Variable)
+        sizes_[extent->id].integer = extents[index];
+    }
   }
 
   bool take_sizes(const Operand& operand, const Grid& grid) {
@@ -159,7 +163,8 @@ class LayoutSearch {
       if (extent->op != Op::Variable) continue;
       const Symbol& symbol = form_.symbols[extent->id];
       int64_t& size = sizes_[extent->id].integer;
-      if (size != 0) continue;
+      if (size == grid[index].extent) continue;
+      if (size != 0) return false;
       size = grid[index].extent;
       if (size == 1 && !symbol.may_be_one) return false;
       if (!symbol.interchangeable) continue;
@@ -186,7 +191,9 @@ class LayoutSearch {
   void conclude() {
     for (size_t index = 0; index < regions_.size(); ++index) {
       for (size_t dimension = 0; dimension < grids_[index].size(); ++dimension) {
-        const auto extent = evaluate(form_.operands[index].extents[dimension], sizes_);
+        const Expr& formula = form_.operands[index].extents[dimension];
+        if (formula->op == Op::Variable) continue;  // take_sizes has seen to it
+        const auto extent = evaluate(formula, sizes_);
         if (!extent || extent->integer != grids_[index][dimension].extent) return;
       }
     }
@@ -216,7 +223,7 @@ class LayoutSearch {
   const Survey& survey_;
   std::vector<Value> sizes_;  // by symbol; 0 until it is known
   std::vector<const Region*> regions_;
-  std::vector<Grid> grids_;
+  std::vector<GridView> grids_;
   std::map<std::tuple<const Region*, size_t, Operand::Shape>, std::vector<Grid>> known_grids_;
   int placements_ = 0;
   Layouts result_;
