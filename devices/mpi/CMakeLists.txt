@@ -22,7 +22,7 @@ function(clocl_router kind package name)
     return()
   endif()
   clocl_internal_command(clocl-node-${kind}
-    SOURCES node/collective.cpp node/depot.cpp node/main.cpp node/network.cpp node/router.cpp
+    SOURCES node/collective.cpp node/depot.cpp node/main.cpp node/network.cpp node/pacer.cpp node/router.cpp
     LINK clocl_keeper PkgConfig::MPI_${kind})
   add_dependencies(clocl_cluster_helpers clocl-node-${kind})
   target_compile_definitions(clocl-node-${kind} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX CLOCL_MPI_NAME="${name}")

@@ -31,7 +31,8 @@ int run_rank(Node ranks, char** command) {
   // Launchers pass these on to every process, but they are meant for the command.
   for (const int signal : {SIGUSR1, SIGUSR2}) std::signal(signal, SIG_IGN);
 
-  MPI_Init(nullptr, nullptr);
+  int threading = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
   // Never destroyed: after a failure its buffers may still be MPI's.
   Router& router = *new Router(std::filesystem::canonical("/proc/self/exe").replace_filename("clocl-worker"));
   clocl::require(router.size() == ranks, CL_INVALID_VALUE,

@@ -13,13 +13,6 @@
 namespace clocl::devices::mpi {
 namespace {
 
-using namespace std::chrono_literals;
-
-// MPI has no wait that sleeps. A rank naps for a share of the time since anything last happened, which bounds both the
-// delay that it adds and the processor time that it takes.
-constexpr int kNapsPerQuietTime = 32;
-constexpr std::chrono::nanoseconds kShortestNap = 20us, kLongestNap = 10ms;
-
 constexpr int kFramesPerTurn = 256;
 
 }  // namespace
@@ -58,9 +51,8 @@ void Router::wind_down() {
 // It does not yield either while bytes move: a kernel on the same core would keep it for a whole time slice.
 std::chrono::nanoseconds Router::nap() const {
   const auto hauls = [](const auto& entry) { return entry.second.depot.hauling(); };
-  if (network_.hauling() || std::ranges::any_of(sessions_, hauls)) return 0ns;
-  return std::clamp<std::chrono::nanoseconds>((Clock::now() - last_activity_) / kNapsPerQuietTime, kShortestNap,
-                                              kLongestNap);
+  const bool is_hauling = network_.hauling() || std::ranges::any_of(sessions_, hauls);
+  return is_hauling ? std::chrono::nanoseconds::zero() : pacer_.longest_nap();
 }
 
 bool Router::turn(std::initializer_list<int> also) {
@@ -70,8 +62,11 @@ bool Router::turn(std::initializer_list<int> also) {
     const short events = POLLIN | (session.endpoint && session.endpoint->congested() ? POLLOUT : 0);
     waits.push_back({session.endpoint ? session.endpoint->descriptor() : -1, events, 0});
   }
+  const pollfd& tick = waits.emplace_back(pollfd{pacer_.tick(), POLLIN, 0});
   const timespec pause{0, nap().count()};
-  bool active = ppoll(waits.data(), waits.size(), &pause, nullptr) > 0 || pause.tv_nsec == 0;
+  const int ready = ppoll(waits.data(), waits.size(), &pause, nullptr);
+  if (tick.revents != 0) pacer_.take_tick();
+  bool active = ready > (tick.revents != 0 ? 1 : 0) || pause.tv_nsec == 0;
 
   auto wait = waits.begin() + also.size();
   for (auto& [number, session] : sessions_) {
@@ -88,7 +83,7 @@ bool Router::turn(std::initializer_list<int> also) {
   std::erase_if(sessions_, [](const auto& entry) { return entry.second.closed && entry.second.depot.idle(); });
   if (sessions_.empty()) SharedMemory::free_spares();
   std::erase_if(dying_, [](pid_t worker) { return waitpid(worker, nullptr, WNOHANG) != 0; });
-  if (active) last_activity_ = Clock::now();
+  if (active) pacer_.note_activity();
   return std::any_of(waits.begin(), waits.begin() + also.size(), [](const pollfd& it) { return it.revents != 0; });
 }
 

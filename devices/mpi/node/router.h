@@ -1,4 +1,4 @@
-// The one thread of a rank. It carries frames between the endpoints on this node and the other ranks.
+// The one thread of a rank that calls MPI. It carries frames between the endpoints on this node and the other ranks.
 #pragma once
 
 #include <chrono>
@@ -7,6 +7,7 @@
 
 #include "devices/mpi/channel.h"
 #include "devices/mpi/node/depot.h"
+#include "devices/mpi/node/pacer.h"
 
 namespace clocl::devices::mpi {
 
@@ -23,8 +24,6 @@ class Router {
   void follow();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Session {
     Session(Network& network, uint32_t number) : number(number), depot(network, number) {}
 
@@ -59,7 +58,7 @@ class Router {
   std::map<uint32_t, Session> sessions_;
   std::vector<pid_t> dying_;
   bool stopping_ = false;
-  Clock::time_point last_activity_ = Clock::now();
+  Pacer pacer_;
 };
 
 }  // namespace clocl::devices::mpi
