@@ -50,6 +50,25 @@ int main() {
 }
 """
 
+TWO_ARRAYS = """
+#include <grp.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main() {
+  enum { N = 300000 };
+  double *a = malloc(sizeof(double[N])), *b = malloc(sizeof(double[N]));
+  for (int i = 0, seed = 1; i < N; i++) a[i] = b[i] = (seed = seed * 37 % 1009);
+  for (int i = 0; i < N; i++) a[i] += i; /* kernel first */
+  for (int i = 0; i < N; i++) b[i] *= i; /* kernel second */
+  void (*volatile unknown)(void) = endgrent;
+  unknown(); /* all arrays come back for this call */
+  double digest = 0;
+  for (int i = 0; i < N; i++) digest = digest * 0.999 + a[i];
+  for (int i = 0; i < N; i++) digest = digest * 0.999 + b[i];
+  printf("%.17g\\n", digest);
+}
+"""
+
 SEARCHED = """
 #include <math.h>
 #include <stdio.h>
@@ -97,6 +116,16 @@ def test_parts_that_interleave_in_memory_are_right(offload, inside):
     program = offload(COLUMNS, "--offload-all", "--no-blocks", "--split", env=inside)
     run = program.check(env=inside)
     assert all(run.nests[program.loop(marker)["id"]]["divided_runs"] == 3 for marker in program.marked("split"))
+
+
+@pytest.mark.parametrize(("node", "passes"), [(0, True), (1, False)])
+def test_a_download_passes_later_kernels_only_on_this_node(offload, inside, node, passes):
+    """It would wait for a marker, which on another node succeeds even if the kernel before it has failed."""
+    env = {**inside, "CLOCL_DEVICES": f"{inside['CLOCL_DEVICES']} AND node = {node}", "CLOCL_OFFLOAD_ZERO_COPY": "0"}
+    program = offload(TWO_ARRAYS, "--offload-all", "--no-blocks", env=env)
+    run = program.check(on_device=program.marked("kernel"), env=env)
+    queues = {transfer["tid"] for transfer in run.transfers if transfer["name"] == "download"}
+    assert queues and (queues != {kernel["tid"] for kernel in run.kernels}) == passes
 
 
 def test_a_search_measures_on_other_nodes_too(offload, inside):
