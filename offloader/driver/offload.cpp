@@ -217,10 +217,7 @@ void deliver(Session& session, const Delivery& delivery) {
       report.offloaded ? session.placer.place(delivery.plan).files : decltype(Placed::files){}, folder.new_sources(),
       folder.program());
   report.seconds = session.clock.seconds();
-  folder.deliver(delivery.executable, {{"plan.json", search::to_json(delivery.plan)},
-                                       {"report.json", report::to_json(report)},
-                                       {"report.html", report::to_html(report)}});
-  fmt::print("{}report: {}\n", report::to_summary(report), (session.options.output / "report.html").string());
+  folder.deliver(delivery.executable, search::to_json(delivery.plan), report);
 }
 
 }  // namespace

@@ -48,14 +48,18 @@ OutputFolder::OutputFolder(const Options& options)
   if (std::filesystem::exists(state_ / kReadyFolder)) move_delivery_in();
 }
 
-void OutputFolder::deliver(const std::filesystem::path& executable,
-                           const std::map<std::string, std::string>& files) const {
+void OutputFolder::deliver(const std::filesystem::path& executable, const std::string& plan,
+                           const report::Report& report) const {
   const std::filesystem::path draft = new_sources().parent_path();
   std::filesystem::rename(executable, draft / program_.filename());
-  for (const auto& [name, contents] : files) process::write_file(draft / name, contents);
+  process::write_file(draft / "plan.json", plan);
+  process::write_file(draft / "report.json", report::to_json(report));
+  process::write_file(draft / "report.html", report::to_html(report));
   process::throw_if_interrupted();
   std::filesystem::rename(draft, state_ / kReadyFolder);
   move_delivery_in();
+  const std::filesystem::path page = std::filesystem::path(report.program).replace_filename("report.html");
+  fmt::print("{}report: {}\n", report::to_summary(report), page.string());
 }
 
 void OutputFolder::move_delivery_in() const {

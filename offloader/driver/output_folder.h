@@ -3,10 +3,10 @@
 
 #include <atomic>
 #include <filesystem>
-#include <map>
 
 #include "offloader/driver/options.h"
 #include "offloader/process/files.h"
+#include "offloader/report/report.h"
 
 namespace clocl::driver {
 
@@ -30,8 +30,9 @@ class OutputFolder {
 
   // Where to write the src/ of the next delivery.
   std::filesystem::path new_sources() const { return work() / "delivery" / "src"; }
-  // Those sources, the program and the files, by name, replace the earlier ones once all of them are on the disk.
-  void deliver(const std::filesystem::path& executable, const std::map<std::string, std::string>& files) const;
+  // Those sources, the program, plan.json and the reports replace the earlier ones once all of them are on the disk.
+  // Then it prints the summary.
+  void deliver(const std::filesystem::path& executable, const std::string& plan, const report::Report& report) const;
 
  private:
   void move_delivery_in() const;

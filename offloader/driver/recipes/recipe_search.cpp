@@ -91,10 +91,7 @@ void search_recipes(const Options& options) {
   workbench.write_sources(steps, folder.new_sources(), folder.path() / "src");
   const std::filesystem::path executable = workbench.build(steps);
   report.seconds = clock.seconds();
-  folder.deliver(executable, {{"plan.json", plan_of(steps, workbench.loops())},
-                              {"report.json", report::to_json(report)},
-                              {"report.html", report::to_html(report)}});
-  fmt::print("{}report: {}\n", report::to_summary(report), (options.output / "report.html").string());
+  folder.deliver(executable, plan_of(steps, workbench.loops()), report);
 }
 
 }  // namespace clocl::driver::recipes
