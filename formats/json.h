@@ -15,6 +15,12 @@ class JsonError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The message, without nlohmann's "[json.exception.parse_error.101] ".
+inline std::string problem_of(const std::exception& error) {
+  const std::string message = error.what();
+  return message.starts_with("[json.") ? message.substr(message.find(' ') + 1) : message;
+}
+
 // docs/limits.md lists those of each format.
 struct JsonLimits {
   size_t megabytes;

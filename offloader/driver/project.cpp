@@ -7,6 +7,7 @@
 #include <set>
 #include <sstream>
 
+#include "formats/json.h"
 #include "offloader/driver/options.h"
 #include "offloader/frontends/c/extensions.h"
 #include "offloader/frontends/c/host_compiler.h"
@@ -77,9 +78,7 @@ std::vector<DatabaseEntry> read_database(std::filesystem::path file) {
     if (entries.empty()) throw InputError(file.string() + " lists no source file");
     return entries;
   } catch (const nlohmann::json::exception& error) {
-    const std::string_view message = error.what();
-    throw InputError(
-        fmt::format("{} is not a compilation database: {}", file.string(), message.substr(message.find(' ') + 1)));
+    throw InputError(fmt::format("{} is not a compilation database: {}", file.string(), formats::problem_of(error)));
   }
 }
 
@@ -122,11 +121,12 @@ void take_from_database(const ProjectRequest& request, frontends::Project& proje
   project.sources.clear();
   for (const DatabaseEntry& entry : entries) {
     project.sources.push_back(entry.source);
-    // A C compiler also compiles C++, while a C++ compiler would take C for C++.
-    if (request.compiler.empty() && (project.compiler.empty() || !is_cxx(entry.source))) {
-      project.compiler = entry.compiler;
-    }
+    if (!request.compiler.empty()) continue;
+    // A C compiler also compiles C++, while a C++ compiler would take C for C++. Only that one knows its library.
+    if (project.compiler.empty() || !is_cxx(entry.source)) project.compiler = entry.compiler;
+    if (is_cxx(entry.source)) project.linker = entry.compiler;
   }
+  if (project.linker == project.compiler) project.linker.clear();
 }
 
 // Paths become absolute, since each source may be compiled in another folder.
@@ -167,13 +167,11 @@ void add_defaults(const ProjectRequest& request, frontends::Project& project) {
     if (std::ranges::none_of(source.flags, [](const auto& flag) { return flag.starts_with("-g"); }))
       source.flags.emplace_back("-g1");
     for (const std::string& flag : source.flags) {
-      if (flag == "-pthread" || flag == "-fopenmp" || flag.starts_with("-fopenmp=")) shared.insert(flag);
+      if (is_among(flag, {"-pthread", "-fopenmp"}) || starts_with_any(flag, {"-fopenmp=", "-stdlib="}))
+        shared.insert(flag);
     }
   }
   project.link_flags.insert(project.link_flags.end(), shared.begin(), shared.end());
-  // Such a program is linked by the database's C compiler.
-  const bool is_mixed = std::ranges::any_of(project.sources, is_cxx) && !std::ranges::all_of(project.sources, is_cxx);
-  if (is_mixed && !request.database.empty() && request.compiler.empty()) project.link_flags.emplace_back("-lstdc++");
   if (std::ranges::count(project.link_flags, "-lm") == 0) project.link_flags.emplace_back("-lm");
 }
 

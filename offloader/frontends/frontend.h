@@ -31,6 +31,7 @@ struct Project {
   std::vector<std::string> link_flags;  // -l, -L, objects and archives
   std::string compiler;                 // or Python's interpreter; empty: the language's usual one
   std::string classpath;                // Java's, with absolute paths
+  std::string linker;                   // empty: the compiler
 };
 
 // Its name, by the sources' extensions; "C" stands for C++ too. Throws InputError for an unknown one, or a mixture.

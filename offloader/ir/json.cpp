@@ -236,7 +236,7 @@ Nest nest_from_json(std::string_view text) {
     kNestLimits.check(text);
     return JsonReader().read(Json::parse(text));
   } catch (const std::exception& error) {
-    throw std::runtime_error(std::string("not a nest: ") + error.what());
+    throw std::runtime_error("not a nest: " + formats::problem_of(error));
   }
 }
 

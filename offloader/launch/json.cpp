@@ -397,7 +397,7 @@ T read_document(std::string_view text) try {
   decode(document, value);
   return value;
 } catch (const Json::exception& error) {
-  throw FormatError(error.what());
+  throw FormatError(formats::problem_of(error));
 } catch (const formats::JsonError& error) {
   throw FormatError(error.what());
 }

@@ -47,12 +47,6 @@ PlannedNest nest_from_json(const nlohmann::json& nest) {
   return planned;
 }
 
-// Without "[json.exception.parse_error.101] ".
-std::string_view problem_of(const std::exception& error) {
-  const std::string_view message = error.what();
-  return message.starts_with("[json.") ? message.substr(message.find(' ') + 1) : message;
-}
-
 }  // namespace
 
 std::string to_json(const Plan& plan) {
@@ -88,12 +82,12 @@ Plan plan_from_json(std::string_view text) try {
     try {
       plan.nests[id] = nest_from_json(nest);
     } catch (const std::exception& error) {
-      throw std::runtime_error(fmt::format("nest {}: {}", id, problem_of(error)));
+      throw std::runtime_error(fmt::format("nest {}: {}", id, formats::problem_of(error)));
     }
   }
   return plan;
 } catch (const nlohmann::json::exception& error) {
-  throw std::runtime_error(std::string(problem_of(error)));
+  throw std::runtime_error(formats::problem_of(error));
 }
 
 }  // namespace clocl::search

@@ -94,3 +94,20 @@ def test_a_compilation_database_and_a_compiler_of_ones_own(command, tmp_path):
     done = command("clocl-offload", "-p", "build", "--cc", "./mycc", "--offload-all")
     assert done.returncode == 0, done.stderr
     assert subprocess.check_output([tmp_path / "main.clocl" / "main"], text=True) == "score 10, b 4000.0\n"
+
+
+def test_a_database_of_c_and_cxx_is_linked_by_its_cxx_compiler(offload, tmp_path):
+    files = {
+        "main.c": scored(before="double f(void); x = f();"),
+        "factor.cpp": '#include <string>\nextern "C" double f() { return std::stod(std::string(40, \'0\') + "4"); }\n',
+    }
+    database = [
+        {"directory": str(tmp_path), "file": name, "arguments": [compiler, "-c", name]}
+        for name, compiler in zip(files, ("gcc", "g++"), strict=True)
+    ]
+    (tmp_path / "compile_commands.json").write_text(json.dumps(database))
+    program = offload(files, "-p", ".", "--offload-all")
+    run = program.run()
+    assert run.stdout == "score 10, b 799996.0\n" and run.kernels
+    subprocess.run(["make", "-C", program.output / "src"], check=True)
+    assert subprocess.check_output([program.output / "src" / "main"], text=True) == run.stdout

@@ -72,6 +72,7 @@ TEST_F(CommandLine, TakesFlagsAndCompilerFromADatabase) {
   const frontends::Project all = parse("-p build").project;
   ASSERT_EQ(all.sources.size(), 2);
   EXPECT_EQ(all.compiler, "gcc");
+  EXPECT_EQ(all.linker, "g++");
   EXPECT_THAT(all.sources[0].flags, ElementsAre("-std=c++17", "-g1"));
   EXPECT_THAT(all.sources[1].flags, ElementsAre("-I", "../inc", "-DS=\"x\"", "-g1"));
 
@@ -80,7 +81,8 @@ TEST_F(CommandLine, TakesFlagsAndCompilerFromADatabase) {
   EXPECT_EQ(one.compiler, "clang++");
   EXPECT_THAT(one.sources[0].flags, ElementsAre("-std=c++17", "-I" + at("here").string(), "-g1"));
 
-  EXPECT_THAT(all.link_flags, ElementsAre("-lstdc++", "-lm"));
+  EXPECT_EQ(one.linker, "");
+  EXPECT_THAT(parse("-p build b.cpp -stdlib=libc++").project.link_flags, ElementsAre("-stdlib=libc++", "-lm"));
 
   for (const char* object : {"build/a.o", "build/b.o", "other.o"}) put(object, "");
   const frontends::Project by_objects = parse("-p build other.o build/a.o").project;

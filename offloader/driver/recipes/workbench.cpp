@@ -142,7 +142,7 @@ Workbench::Words Workbench::compile_command(size_t source, const fs::path& copy,
 }
 
 Workbench::Words Workbench::link_command(const Words& objects, const fs::path& executable) const {
-  Words command = {project_.compiler};
+  Words command = {project_.linker.empty() ? project_.compiler : project_.linker};
   command.insert(command.end(), project_.sources[0].flags.begin(), project_.sources[0].flags.end());
   command.insert(command.end(), objects.begin(), objects.end());
   command.insert(command.end(), project_.link_flags.begin(), project_.link_flags.end());

@@ -17,10 +17,15 @@ using Path = std::filesystem::path;
 // In a Makefile's commands, these stand for its variables.
 constexpr std::string_view kCompilerMark = "\1";
 constexpr std::string_view kPrefixMark = "\2";
+constexpr std::string_view kLinkerMark = "\3";
 
 std::string compiler_path(const Project& project) {
   const std::string compiler = host_compiler(project);
   return compiler.find('/') == std::string::npos ? compiler : std::filesystem::absolute(compiler).string();
+}
+
+std::string linker_path(const Project& project) {
+  return project.linker.empty() ? compiler_path(project) : project.linker;
 }
 
 void extend(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
@@ -41,9 +46,9 @@ Words compile_command(const std::string& compiler, const SourceFile& source, con
 }
 
 // `ours` comes between the objects and the user's libraries.
-Words link_command(const std::string& compiler, const Project& project, const Path& scratch, const Words& ours,
+Words link_command(const std::string& linker, const Project& project, const Path& scratch, const Words& ours,
                    const Path& executable) {
-  Words words = {compiler};
+  Words words = {linker};
   for (const std::string& flag : project.sources.front().flags) {
     if (flag.starts_with("-f") || flag.starts_with("-O") || flag == "-pthread") words.push_back(flag);
   }
@@ -70,6 +75,7 @@ std::string wrapping_option(const std::string& planner) {
 
 std::string make_word(std::string_view word) {
   if (word == kCompilerMark) return "$(COMPILER)";
+  if (word == kLinkerMark) return "$(LINKER)";
   if (word.starts_with(kPrefixMark)) return "$(CLOCL)" + make_word(word.substr(kPrefixMark.size()));
   const auto is_plain = [](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) || std::string_view("+,-./:=@_").find(c) != std::string::npos;
@@ -97,12 +103,12 @@ BuildStages original_build(const Project& project, const Path& scratch, const Pa
     stages[0].push_back({source.directory, compile_command(compiler, source, source.flags, source.path,
                                                            object_of(project, unit, scratch))});
   }
-  stages[1].push_back({scratch, link_command(compiler, project, scratch, {}, executable)});
+  stages[1].push_back({scratch, link_command(linker_path(project), project, scratch, {}, executable)});
   return stages;
 }
 
-BuildStages PatchedBuild::stages(const std::string& compiler, const std::string& prefix, const Path& scratch,
-                                 const Path& executable) const {
+BuildStages PatchedBuild::stages(const Tools& tools, const Path& scratch, const Path& executable) const {
+  const auto& [compiler, linker, prefix] = tools;
   BuildStages result(2);
   for (size_t unit = 0; unit < project.sources.size(); ++unit) {
     const SourceFile& source = project.sources[unit];
@@ -128,12 +134,13 @@ BuildStages PatchedBuild::stages(const std::string& compiler, const std::string&
                prefix + "/lib"};
     for (const std::string& planner : planners) support.push_back(wrapping_option(planner));
   }
-  result[1].push_back({{}, link_command(compiler, project, scratch, support, executable)});
+  result[1].push_back({{}, link_command(linker, project, scratch, support, executable)});
   return result;
 }
 
 BuildStages PatchedBuild::commands(const Path& folder, const Path& scratch, const Path& executable) const {
-  BuildStages result = stages(compiler_path(project), client::install_prefix(), scratch, executable);
+  BuildStages result =
+      stages({compiler_path(project), linker_path(project), client::install_prefix()}, scratch, executable);
   for (auto& stage : result) {
     for (Command& command : stage) command.directory = folder;
   }
@@ -145,11 +152,13 @@ std::string PatchedBuild::makefile(const std::string& name) const {
   std::string text =
       fmt::format("# Written by clocl-offload. `make` builds the program in this folder.\nCOMPILER = {}\n",
                   make_value(compiler_path(project)));
+  text += fmt::format("LINKER = {}\n", make_value(project.linker.empty() ? kCompilerMark : project.linker));
   if (uses_clocl) text += fmt::format("CLOCL = {}\n", make_value(client::install_prefix().string()));
   text += "\n.PHONY: program\nprogram:\n\tmkdir -p .objects\n";
   const bool is_taken = std::ranges::any_of(tree.folders(), [&](const Path& each) { return *each.begin() == name; });
-  for (const auto& stage : stages(std::string(kCompilerMark), std::string(kPrefixMark), ".objects",
-                                  "./" + name + (is_taken || name == kKernelFolder ? ".out" : ""))) {
+  const Tools variables{std::string(kCompilerMark), std::string(kLinkerMark), std::string(kPrefixMark)};
+  for (const auto& stage :
+       stages(variables, ".objects", "./" + name + (is_taken || name == kKernelFolder ? ".out" : ""))) {
     for (const Command& command : stage) {
       Words words;
       std::ranges::transform(command.arguments, std::back_inserter(words), make_word);

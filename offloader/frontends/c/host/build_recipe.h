@@ -25,7 +25,11 @@ struct PatchedBuild {
   std::string makefile(const std::string& name) const;
 
  private:
-  BuildStages stages(const std::string& compiler, const std::string& prefix, const std::filesystem::path& scratch,
+  struct Tools {
+    std::string compiler, linker, prefix;
+  };
+
+  BuildStages stages(const Tools& tools, const std::filesystem::path& scratch,
                      const std::filesystem::path& executable) const;
 };
 
