@@ -51,6 +51,17 @@ struct LoweredLoop {
   std::string overlap;   // if not empty: why something that the nest writes may also go by another name
 };
 
+struct ThreadUse {
+  std::string obstacle;  // if not empty: why it may matter which thread runs an iteration
+  std::string unseen;    // otherwise, a routine that the loop leads to and whose source was not seen, if there is one
+};
+
+// As such an obstacle. `callee` is empty if the loop names `state` itself.
+inline std::string uses_thread_state(const std::string& callee, const std::string& state) {
+  return (callee.empty() ? "it uses " : "it calls `" + callee + "`, which uses ") + state +
+         ", so it may matter which thread runs an iteration";
+}
+
 constexpr int64_t kMostRoom = INT32_MAX;
 
 // A loop that counts has the attributes `counter` and `type`, and `step` if that is a constant. `room` is how far the
@@ -63,6 +74,8 @@ class SyntaxTree {
   // An SgGlobal over the whole text. A block that has no braces starts and ends at the tokens around it.
   virtual Node root() const = 0;
   virtual LoweredLoop lower(const Node& loop) = 0;
+  // Whether the loop, or a routine that it leads to, uses what the program keeps for each thread.
+  virtual ThreadUse thread_state_in(const Node& loop) const = 0;
   // Whether the name means anything in the file or in what it includes.
   virtual bool knows_name(const std::string& name) const = 0;
 };

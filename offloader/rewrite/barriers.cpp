@@ -6,6 +6,8 @@
 #include <regex>
 #include <span>
 
+#include "offloader/rewrite/sharing.h"
+
 namespace clocl::rewrite {
 namespace {
 
@@ -113,6 +115,9 @@ std::string thread_number_in(const Node& loop, const Document& document) {
 std::string why_threads_must_stay(const Node& loop, const Document& document) {
   if (const std::string name = thread_number_in(loop, document); !name.empty())
     return fmt::format("`{}` depends on the thread's number, so it may matter which thread runs an iteration", name);
+  if (std::string reason = document.thread_state_in(loop).obstacle; !reason.empty()) return reason;
+  if (const std::string name = handed_on_in(loop, document); !name.empty())
+    return fmt::format("each thread hands `{}` on from one iteration to its next, or may do so", name);
   Stretch stretch(document);
   const Node& routine = *enclosing(loop, is_routine);
   const bool is_orphaned = stretch.is_orphaned(loop);

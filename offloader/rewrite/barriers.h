@@ -1,4 +1,5 @@
-// Code that counts on which thread runs an iteration: it asks for the thread's number, or no barrier parts two loops.
+// Code that counts on which thread runs an iteration: it uses the thread's number or its data, or no barrier
+// parts two loops.
 #pragma once
 
 #include "offloader/rewrite/loops.h"

@@ -37,6 +37,7 @@ struct Judgement {
   std::string obstacle;                // empty if the result stays the same
   std::vector<std::string> reordered;  // the floating-point sums and products, which may then round otherwise
   bool reorders_single = false;        // one of those has single precision
+  std::string unseen_routine;          // one that is taken to keep nothing for each thread
 };
 
 // `nest` is the outermost loop, lowered.

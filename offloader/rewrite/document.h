@@ -27,6 +27,7 @@ class Document {
   }
 
   const frontends::LoweredLoop& lowered(const Node& loop);
+  frontends::ThreadUse thread_state_in(const Node& loop) const { return tree_->thread_state_in(loop); }
   // `stem`, with a number if that is needed to make it a name that means nothing here.
   std::string fresh_name(const std::string& stem) const;
   // The front ends count lines in the present text. This gives a sentence of theirs the user's numbers.

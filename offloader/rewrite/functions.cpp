@@ -52,6 +52,10 @@ struct Call {
       note(fmt::format("`{}` is now accumulated in another order, and may round otherwise; --strict-fp forbids that",
                        name));
     }
+    if (!judgement.unseen_routine.empty()) {
+      note(fmt::format("the source of `{}` was not seen; the result may change if it keeps data for each thread",
+                       judgement.unseen_routine));
+    }
     inquiry.latest = judgement;
     return judgement.obstacle;
   }

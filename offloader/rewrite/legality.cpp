@@ -6,7 +6,9 @@
 #include <numeric>
 #include <span>
 
+#include "offloader/frontends/fortran/intrinsics.h"
 #include "offloader/rewrite/barriers.h"
+#include "offloader/rewrite/sharing.h"
 
 namespace clocl::rewrite {
 namespace {
@@ -168,6 +170,34 @@ std::string Legality::why_not_hoist_bounds(const Node& loop, size_t depth) {
   return "";
 }
 
+// For a change that takes the bounds of a directive's loops into their body. Compilers evaluate them before the threads
+// start, so a DEFAULT clause has not applied to them.
+std::string Legality::why_not_sink_bounds(const Node& loop) {
+  const ir::Nest& nest = *document_.lowered(loop).nest;
+  const Loops loops = nest_of(loop).loops;
+  const auto is_variable = [&](const Node& node) {
+    const auto is_it = [&](const auto& known) { return has_word(known.name, node.attribute("name")); };
+    const bool is_measured = node.parent->name == "SgExprListExp" && &node == node.parent->children.data() &&
+                             frontends::fortran::is_inquiry(node.parent->parent->children[0].attribute("name"));
+    return node.name == "SgVarRefExp" &&
+           (is_measured || std::ranges::any_of(nest.variables, is_it) || std::ranges::any_of(nest.arrays, is_it));
+  };
+  for (const Directive& directive : directives_on(loop, document_)) {
+    const std::set<std::string> otherwise = directive.listed_in("default");
+    if (!otherwise.contains("none") && !otherwise.contains("private")) continue;
+    for (const Node* level : std::span(loops).first(std::min(directive.depth(), loops.size()))) {
+      for (const Node& part : std::span(level->children).first(3)) {
+        for (const Node* variable : find_all(part, is_variable)) {
+          const std::string& name = variable->attribute("name");
+          if (name == level->attribute("counter") || directive.listed_anywhere().contains(name)) continue;
+          return fmt::format("its DEFAULT clause would then apply to `{}` in its bounds; list that as shared", name);
+        }
+      }
+    }
+  }
+  return "";
+}
+
 // Why the loops around this one need it as it is.
 std::string Legality::why_not_detach(const Node& loop) const {
   size_t levels = 1;
@@ -250,6 +280,10 @@ Judgement Legality::analyse(const Node& loop, size_t depth, Reordering reorderin
     reordering.reductions = directive.listed_in("reduction");
     reordering.last_privates = directive.listed_in("lastprivate");
   }
+  if (reordering.adds_threads && !directives_on(loop, document_).empty()) {
+    if (const std::string name = shared_scalar_set_in(loop, document_); !name.empty())
+      return {fmt::format("`{}` may be shared, and more threads than before could set it", name)};
+  }
   reordering.rows_are_apart = latitude_.assume_distinct;
   Judgement judgement = judge(*document_.lowered(loop).nest, reordering);
   judgement.obstacle = document_.with_original_lines(judgement.obstacle);
@@ -291,7 +325,7 @@ Judgement Legality::of_blocking(const Node& loop, size_t depth) {
   }
   const std::string reason =
       first_of({[&] { return why_not_nest(loop, depth); }, [&] { return why_not_restructure(loop, depth); },
-                [&] { return why_not_redistribute(loop, depth); }});
+                [&] { return why_not_redistribute(loop, depth); }, [&] { return why_not_sink_bounds(loop); }});
   if (!reason.empty()) return {reason};
   return analyse(loop, depth, {.hazards = hazards_of_blocking(depth), .needs_dead_counters = true});
 }
@@ -300,7 +334,8 @@ Judgement Legality::of_order(const Node& loop, const std::vector<size_t>& order)
   const size_t depth = order.size();
   const std::string reason =
       first_of({[&] { return why_not_nest(loop, depth); }, [&] { return why_not_restructure(loop, depth); },
-                [&] { return why_not_redistribute(loop, depth); }, [&] { return why_not_hoist_bounds(loop, depth); }});
+                [&] { return why_not_redistribute(loop, depth); }, [&] { return why_not_hoist_bounds(loop, depth); },
+                [&] { return why_not_sink_bounds(loop); }});
   if (!reason.empty()) return {reason};
   Reordering reordering{.hazards = hazards_of_order(order), .needs_dead_counters = true};
   for (const Directive& directive : directives_on(loop, document_)) {
@@ -335,7 +370,7 @@ Judgement Legality::of_schedule(const Node& loop) {
   for (const std::string& name : directives[0].listed_in("firstprivate")) {
     if (assigns(loop, name)) return {fmt::format("each thread hands `{}` on from one iteration to its next", name)};
   }
-  if (!latitude_.strict_fp) return {};
+  if (!latitude_.strict_fp) return {.unseen_routine = document_.thread_state_in(loop).unseen};
   // Which terms a thread adds up now differs from run to run.
   if (std::string reason = why_not_nest(loop, 1); !reason.empty()) return {reason};
   return analyse(loop, 1, {});

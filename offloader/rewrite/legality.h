@@ -33,6 +33,7 @@ class Legality {
   std::string why_not_detach(const Node& loop) const;
   std::string why_not_redistribute(const Node& loop, size_t depth) const;
   std::string why_not_hoist_bounds(const Node& loop, size_t depth);
+  std::string why_not_sink_bounds(const Node& loop);
   std::string unseen_code_in(const Node& loop) const;
   Judgement analyse(const Node& loop, size_t depth, Reordering reordering);
 

@@ -259,6 +259,14 @@ def test_new_declarations(rewrite):
     assert rewrite.check(rewrite.write("p.f90", text), "-r", "cache-blocking")[1].count("blocked `i`") == 3
 
 
+@pytest.mark.parametrize("first", ["      INTEGER L", "      K = 1"])
+def test_a_nameless_program_that_starts_with_an_include(rewrite, first):
+    rewrite.write("names.h", b"      IMPLICIT NONE\n      INTEGER I, K, M(9)\n")
+    lines = ["      INCLUDE 'names.h'", first, "C$XEV CACHE_BLOCKING 2", "      DO 1 I = 1, 9", "    1 M(I) = I"]
+    source = rewrite.write("p.f", "\n".join([*lines, "      PRINT *, M", "      END\n"]).encode())
+    rewrite.check(source, "-r", "cache-blocking")
+
+
 def test_bounds_of_another_kind_stay_standard_fortran(rewrite):
     declarations = "integer, parameter :: long = selected_int_kind(12); integer(long) :: m, last = 30, step = 2"
     code = "!$xev cache_blocking 4\ndo m = 1, n, s\ndo j = 1, last\ndo i = 1, n, step\na(i, j) = a(i, j) + m\n"

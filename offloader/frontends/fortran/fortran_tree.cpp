@@ -8,6 +8,7 @@
 
 #include "offloader/frontends/fortran/extensions.h"
 #include "offloader/frontends/fortran/lowering.h"
+#include "offloader/frontends/fortran/thread_state.h"
 #include "offloader/frontends/scratch_copy.h"
 
 namespace clocl::frontends::fortran {
@@ -80,7 +81,11 @@ class FortranTree final : public SyntaxTree {
 
   LoweredLoop lower(const Node& loop) override {
     if (missing_.empty()) return lower_loop(nodes_.loops.at(loop.loop), *places_, scopes_);
-    return {.obstacle = fmt::format("the included file `{}` was not found; name its folder with -I", missing_)};
+    return {.obstacle = why_incomplete()};
+  }
+
+  ThreadUse thread_state_in(const Node& loop) const override {
+    return missing_.empty() ? threads_.reached_by(nodes_.loops.at(loop.loop), scopes_) : ThreadUse{why_incomplete()};
   }
 
   bool knows_name(const std::string& name) const override {
@@ -93,6 +98,10 @@ class FortranTree final : public SyntaxTree {
   }
 
  private:
+  std::string why_incomplete() const {
+    return fmt::format("the included file `{}` was not found; name its folder with -I", missing_);
+  }
+
   const ParseTree& parse(const SourceFile& source, std::string text) {
     Dialect dialect = dialect_of(source);
     std::set<std::string> missing;
@@ -118,12 +127,16 @@ class FortranTree final : public SyntaxTree {
     }
     simplify(tree.program);
     scopes_.add(tree);
+    threads_.add_procedures(tree, text, scopes_);
+    threads_.add_directives(text);
+    for (const fs::path& included : seen) threads_.add_directives(process::read_text(included));
     return tree;
   }
 
   std::string text_;
   std::deque<ParseTree> trees_;
   Scopes scopes_;
+  ThreadState threads_;
   std::optional<Places> places_;
   Nodes nodes_;
   std::string missing_;

@@ -254,6 +254,13 @@ class Converter {
   void fill_unit(const Syntax& unit, Node& node) {
     const bool has_head = unit.children[0].kind == "Statement";
     const Syntax* head = has_head ? &unit.children[0] : nullptr;
+    // A main program without a PROGRAM statement may start with an INCLUDE.
+    walk(unit, [&](const Syntax& part) {
+      if (has_head || node.begin != kNowhere) return false;
+      if (part.kind != "Statement" || places_.is_included(part)) return true;
+      node = places_.node(node.name, part.begin, unit.end);
+      return false;
+    });
     if (const Syntax* name = has_head ? child(content_of(*head), "Name") : nullptr)
       node.attributes["name"] = text(*name);
     if (node.name == kStatement) node.name = "SgProcedureHeaderStatement";

@@ -15,6 +15,11 @@
 
   <xsl:param name="depth" select="2"/>
 
+  <xsl:template match="SgFortranDo[clocl:is-asked(., 'collapse')] | SgForStatement[clocl:is-asked(., 'collapse')]">
+    <xsl:call-template name="loop:warn-if-serial"/>
+    <xsl:apply-imports/>
+  </xsl:template>
+
   <xsl:template match="SgFortranDo | SgForStatement" mode="loop:directive">
     <xsl:if test="clocl:is-selected(.)">
       <xsl:variable name="asked" select="clocl:arguments(., 'collapse')"/>

@@ -175,6 +175,13 @@
     </xsl:if>
   </xsl:template>
 
+  <!-- For a recipe that changes OpenMP directives, on each loop that it is asked for. -->
+  <xsl:template name="loop:warn-if-serial">
+    <xsl:if test="not(clocl:directive(.))">
+      <xsl:value-of select="clocl:note(., 'skipped: it has no OpenMP loop directive')"/>
+    </xsl:if>
+  </xsl:template>
+
   <!-- Says what became of the current loop. -->
   <xsl:template name="loop:report">
     <xsl:param name="obstacle"/>

@@ -13,6 +13,11 @@
   <!-- The iterations that a thread takes at a time. -->
   <xsl:param name="chunk"/>
 
+  <xsl:template match="SgFortranDo[clocl:is-asked(., 'schedule-dynamic')] | SgForStatement[clocl:is-asked(., 'schedule-dynamic')]">
+    <xsl:call-template name="loop:warn-if-serial"/>
+    <xsl:apply-imports/>
+  </xsl:template>
+
   <xsl:template match="SgFortranDo | SgForStatement" mode="loop:directive">
     <xsl:if test="clocl:is-selected(.)">
       <xsl:variable name="asked" select="clocl:arguments(., 'schedule-dynamic')"/>

@@ -7,6 +7,7 @@
 #include "offloader/frontends/c/source_text.h"
 #include "offloader/frontends/c/tree/nodes.h"
 #include "offloader/frontends/c/tree/overlap.h"
+#include "offloader/frontends/c/tree/thread_state.h"
 #include "offloader/frontends/scratch_copy.h"
 
 namespace clocl::frontends::c {
@@ -22,7 +23,11 @@ bool needs_guard(const ir::Requirement& requirement) {
 class CTree final : public SyntaxTree {
  public:
   CTree(std::unique_ptr<ScratchCopy> file, Project project)
-      : file_(std::move(file)), project_(std::move(project)), units_(project_), nodes_(nodes_of(unit())) {}
+      : file_(std::move(file)),
+        project_(std::move(project)),
+        units_(project_),
+        nodes_(nodes_of(unit())),
+        threads_(unit()) {}
 
   Node root() const override { return nodes_.root; }
 
@@ -40,6 +45,10 @@ class CTree final : public SyntaxTree {
     return {.obstacle = "it is not in the body of a function"};
   }
 
+  ThreadUse thread_state_in(const Node& loop) const override {
+    return threads_.reached_by(*nodes_.loops.at(loop.loop));
+  }
+
   bool knows_name(const std::string& name) const override { return unit().Idents.find(name) != unit().Idents.end(); }
 
  private:
@@ -49,6 +58,7 @@ class CTree final : public SyntaxTree {
   Project project_;
   TranslationUnits units_;
   Nodes nodes_;
+  ThreadState threads_;
   std::optional<LoweredLoops> lowered_;
 };
 

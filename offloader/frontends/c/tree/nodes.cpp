@@ -169,6 +169,9 @@ class Converter {
     } else if (const auto* name = dyn_cast<clang::DeclRefExpr>(&expr)) {
       node.name = llvm::isa<clang::FunctionDecl>(name->getDecl()) ? "SgFunctionRefExp" : "SgVarRefExp";
       node.attributes["name"] = name->getDecl()->getName();
+      const clang::QualType type = name->getType();
+      const clang::QualType target = type->isArrayType() ? unit_.getBaseElementType(type) : type->getPointeeType();
+      if (!target.isNull() && !target.isConstQualified()) node.attributes["pointer"] = "1";
     } else if (const auto* member = dyn_cast<clang::MemberExpr>(&expr)) {
       node.name = member->isArrow() ? "SgArrowExp" : "SgDotExp";
       node.children.push_back(placed("SgMemberRefExp", member->getMemberLoc()));
@@ -212,6 +215,7 @@ class Converter {
     name_operation(expr, node);
     if (is_one_macro(expr)) make_opaque(node, kOpaqueExpression);
     settle_children(node, kOpaqueExpression);
+    if (node.name == kOpaqueExpression && expr.HasSideEffects(unit_)) node.attributes["effects"] = "1";
     if (llvm::isa<clang::ParenExpr>(outer)) {
       node.attributes["paren"] = "1";
     } else if (node.name == kOpaqueExpression &&
