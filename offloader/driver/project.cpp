@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <regex>
 #include <set>
 #include <sstream>
 
@@ -158,6 +159,16 @@ void add_flags(const std::vector<std::string>& flags, frontends::Project& projec
   for (SourceFile& source : project.sources) source.flags.insert(source.flags.end(), compile.begin(), compile.end());
 }
 
+// Some builds compile their C++ with the C compiler too, and name its library when they link.
+bool links_cxx_as_c(const frontends::Project& project) {
+  const std::filesystem::path linker = project.linker.empty() ? project.compiler : project.linker;
+  const auto is_cxx_file = [](const SourceFile& source) {
+    return frontends::c::is_source(source.path) && is_cxx(source);
+  };
+  return std::ranges::any_of(project.sources, is_cxx_file) &&
+         !std::regex_search(linker.filename().string(), std::regex("[+][+]|cxx"));
+}
+
 void add_defaults(const ProjectRequest& request, frontends::Project& project) {
   std::set<std::string> shared;
   for (SourceFile& source : project.sources) {
@@ -172,6 +183,9 @@ void add_defaults(const ProjectRequest& request, frontends::Project& project) {
     }
   }
   project.link_flags.insert(project.link_flags.end(), shared.begin(), shared.end());
+  if (!request.database.empty() && request.compiler.empty() && links_cxx_as_c(project)) {
+    project.link_flags.emplace_back(shared.contains("-stdlib=libc++") ? "-lc++" : "-lstdc++");
+  }
   if (std::ranges::count(project.link_flags, "-lm") == 0) project.link_flags.emplace_back("-lm");
 }
 

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 
+import pytest
 from cli_programs import scored
 
 TWO_LOOPS = """\
@@ -96,14 +97,15 @@ def test_a_compilation_database_and_a_compiler_of_ones_own(command, tmp_path):
     assert subprocess.check_output([tmp_path / "main.clocl" / "main"], text=True) == "score 10, b 4000.0\n"
 
 
-def test_a_database_of_c_and_cxx_is_linked_by_its_cxx_compiler(offload, tmp_path):
+@pytest.mark.parametrize("cxx_compiler", ["g++", "gcc"])
+def test_a_database_of_c_and_cxx_is_linked_with_the_cxx_library(offload, tmp_path, cxx_compiler):
     files = {
         "main.c": scored(before="double f(void); x = f();"),
         "factor.cpp": '#include <string>\nextern "C" double f() { return std::stod(std::string(40, \'0\') + "4"); }\n',
     }
     database = [
         {"directory": str(tmp_path), "file": name, "arguments": [compiler, "-c", name]}
-        for name, compiler in zip(files, ("gcc", "g++"), strict=True)
+        for name, compiler in zip(files, ("gcc", cxx_compiler), strict=True)
     ]
     (tmp_path / "compile_commands.json").write_text(json.dumps(database))
     program = offload(files, "-p", ".", "--offload-all")

@@ -97,6 +97,15 @@ TEST_F(CommandLine, TakesFlagsAndCompilerFromADatabase) {
   EXPECT_THROW(parse("-p a.c"), frontends::InputError);
 }
 
+TEST_F(CommandLine, NamesTheCxxLibraryForADatabasesCCompiler) {
+  put("build/compile_commands.json", R"([
+    {"directory": ".", "file": "../b.cpp", "command": "clang -c ../b.cpp"},
+    {"directory": ".", "file": "../a.c", "command": "clang -c ../a.c"}])");
+  EXPECT_THAT(parse("-p build").project.link_flags, ElementsAre("-lstdc++", "-lm"));
+  EXPECT_THAT(parse("-p build b.cpp -stdlib=libc++").project.link_flags, ElementsAre("-stdlib=libc++", "-lc++", "-lm"));
+  EXPECT_THAT(parse("-p build a.c").project.link_flags, ElementsAre("-lm"));
+}
+
 TEST(Words, QuotingAndSplittingUndoEachOther) {
   for (const std::string word : {"", "plain", "a b", "it's", "\"$x\\"}) {
     EXPECT_THAT(split_words("  " + quote_word(word) + "\tend"), ElementsAre(word, "end"));
