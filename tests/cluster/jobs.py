@@ -82,6 +82,9 @@ class Job:
             if int(stat_of(pid)[1]) not in named
         }
 
+    def pacers(self):
+        return [pid for pid, env in self.processes().items() if env["name"] == "clocl-pacer"]
+
     def await_line(self, text):
         assert any(line.strip() == text for line in self.launcher.stdout), self.launcher.stderr.read()
 

@@ -125,10 +125,12 @@ def test_a_command_runs_on_another_node(fake, command, tmp_path):
 def test_idle_ranks_sleep_and_keep_no_workers(fake):
     eventually(lambda: all(env["name"] != "clocl-worker" for env in fake.processes().values()))
     routers = fake.routers().values()
-    assert len(routers) == 4
+    pacers = fake.pacers()
+    assert len(routers) == len(pacers) == 4
 
     def processor_seconds():
-        return sum(int(ticks) for pid in routers for ticks in stat_of(pid)[11:13]) / os.sysconf("SC_CLK_TCK")
+        ticks = sum(int(ticks) for pid in (*routers, *pacers) for ticks in stat_of(pid)[11:13])
+        return ticks / os.sysconf("SC_CLK_TCK")
 
     before = processor_seconds()
     time.sleep(2)

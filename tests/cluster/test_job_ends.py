@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from jobs import Job
@@ -44,6 +45,18 @@ def test_a_wrong_or_missing_mpi_is_explained(command):
 def test_a_program_that_exits_with_work_under_way_ends_the_job(stuck):
     done = stuck.end("\n")
     assert done.returncode == 0, done.stderr
+
+
+def test_the_launcher_waits_for_nothing_that_needs_a_free_core(stuck):
+    """On busy cores, a thread at idle priority takes seconds to end."""
+    threads = [task for pid in stuck.routers().values() for task in Path(f"/proc/{pid}/task").iterdir()]
+    assert os.SCHED_IDLE not in {os.sched_getscheduler(int(thread.name)) for thread in threads}
+
+    def files_of_pacers():
+        return [os.readlink(file) for pid in stuck.pacers() for file in Path(f"/proc/{pid}/fd").iterdir()]
+
+    assert files_of_pacers() == ["anon_inode:[eventfd]"] * 6
+    assert stuck.end("\n").returncode == 0
 
 
 def test_a_program_that_is_killed_ends_the_job(stuck):

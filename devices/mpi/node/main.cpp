@@ -31,10 +31,10 @@ int run_rank(Node ranks, char** command) {
   // Launchers pass these on to every process, but they are meant for the command.
   for (const int signal : {SIGUSR1, SIGUSR2}) std::signal(signal, SIG_IGN);
 
-  int threading = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
+  Pacer pacer;
+  MPI_Init(nullptr, nullptr);
   // Never destroyed: after a failure its buffers may still be MPI's.
-  Router& router = *new Router(std::filesystem::canonical("/proc/self/exe").replace_filename("clocl-worker"));
+  Router& router = *new Router(std::filesystem::canonical("/proc/self/exe").replace_filename("clocl-worker"), pacer);
   clocl::require(router.size() == ranks, CL_INVALID_VALUE,
                  "the launcher started {} ranks, but " CLOCL_MPI_NAME " sees {}; set CLOCL_MPI to the launcher's MPI",
                  ranks, router.size());

@@ -1,9 +1,14 @@
 #include "devices/mpi/node/pacer.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "devices/background_thread.h"
 
@@ -17,6 +22,7 @@ constexpr int kNapsPerQuietTime = 4, kTicksPerQuietTime = 32;
 constexpr nanoseconds kShortestNap = 500us, kLongestNap = 10ms, kShortestTick = 20us;
 // A core that halts between two steps starts the next more slowly, above all in a virtual machine.
 constexpr nanoseconds kLongestSpin = 10ms;
+constexpr nanoseconds kLongestWaitForEnd = 100ms;
 
 Descriptor new_event() { return Descriptor(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")); }
 
@@ -33,7 +39,35 @@ void spin_for(nanoseconds time) {
 }  // namespace
 
 Pacer::Pacer() : tick_(new_event()), rousing_(new_event()) {
-  start_background_thread("clocl-pacer", [this] { keep_ticking(); });
+  void* const page = mmap(nullptr, sizeof(SharedTime), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  checked(page == MAP_FAILED ? -1 : 0, "mmap");
+  last_activity_ = new (page) SharedTime(Clock::now());
+  const pid_t router = getpid();
+  const SignalsBlocked blocked;
+  process_ = fork();
+  if (process_ != 0) return;
+  part_from(router);
+  keep_ticking();
+}
+
+// On busy cores, the process is left to die when its turn comes.
+Pacer::~Pacer() {
+  munmap(last_activity_, sizeof(SharedTime));
+  if (process_ < 0) return;
+  kill(process_, SIGKILL);
+  const auto deadline = Clock::now() + kLongestWaitForEnd;
+  while (waitpid(process_, nullptr, WNOHANG) == 0 && Clock::now() < deadline) std::this_thread::sleep_for(1ms);
+}
+
+// It keeps only the two events, since the launcher and the keeper wait for the ends of the router's files.
+void Pacer::part_from(pid_t router) {
+  prctl(PR_SET_NAME, "clocl-pacer");
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != router) _exit(0);
+  const int tick = dup2(tick_.get(), 0), rousing = dup2(rousing_.get(), 1);
+  closefrom(2);
+  std::construct_at(&tick_, tick);  // An assignment would close the old number.
+  std::construct_at(&rousing_, rousing);
 }
 
 nanoseconds Pacer::longest_nap() const {
@@ -44,14 +78,13 @@ void Pacer::take_tick() { clear(tick_); }
 
 void Pacer::note_activity() {
   const bool ticks_slowly = quiet_time() > kShortestTick * kTicksPerQuietTime;
-  last_activity_ = Clock::now();
+  *last_activity_ = Clock::now();
   if (ticks_slowly) eventfd_write(rousing_.get(), 1);
 }
 
-// It holds no lock, since it may be kept waiting for long.
 void Pacer::keep_ticking() {
   const sched_param none{};
-  const bool gives_way = pthread_setschedparam(pthread_self(), SCHED_IDLE, &none) == 0;
+  const bool gives_way = sched_setscheduler(0, SCHED_IDLE, &none) == 0;
   for (;;) {
     gives_way&& quiet_time() < kLongestSpin ? spin_for(kShortestTick) : sleep_until_tick();
     eventfd_write(tick_.get(), 1);

@@ -1,4 +1,4 @@
-// The one thread of a rank that calls MPI. It carries frames between the endpoints on this node and the other ranks.
+// The one thread of a rank. It carries frames between the endpoints on this node and the other ranks.
 #pragma once
 
 #include <chrono>
@@ -13,7 +13,8 @@ namespace clocl::devices::mpi {
 
 class Router {
  public:
-  explicit Router(std::filesystem::path worker_program) : worker_program_(std::move(worker_program)) {}
+  Router(std::filesystem::path worker_program, Pacer& pacer)
+      : worker_program_(std::move(worker_program)), pacer_(pacer) {}
 
   Node rank() const { return network_.rank(); }
   Node size() const { return network_.size(); }
@@ -54,11 +55,11 @@ class Router {
   void to_endpoint(Session& session, Frame frame);
 
   std::filesystem::path worker_program_;
+  Pacer& pacer_;
   Network network_;
   std::map<uint32_t, Session> sessions_;
   std::vector<pid_t> dying_;
   bool stopping_ = false;
-  Pacer pacer_;
 };
 
 }  // namespace clocl::devices::mpi
