@@ -1,11 +1,12 @@
 """Every way in which a job can end. Job.end() also waits until none of its processes is left."""
 
+import json
 import os
 import signal
 from pathlib import Path
 
 import pytest
-from jobs import Job
+from jobs import Job, nodes_with_kernels
 
 
 @pytest.fixture
@@ -23,6 +24,15 @@ def test_a_command_without_opencl_runs_once_and_gives_its_status(build, script, 
     with Job(build, 3, ["sh", "-c", f"ulimit -c 0; head -n 1; {script}"]) as job:
         done = job.end("input\n")
     assert (done.returncode, done.stdout.count("input")) == (status, 1), done.stderr
+
+
+def test_the_programs_trace_outlasts_the_job(build, tmp_path):
+    """MPICH's hwloc asks for the OpenCL devices in each router."""
+    trace = tmp_path / "trace.json"
+    with Job(build, 2, [build / "examples" / "perlin_noise"], {"CLOCL_TRACE": str(trace)}) as job:
+        done = job.end()
+    assert done.returncode == 0, done.stderr
+    assert nodes_with_kernels(json.loads(trace.read_text())["traceEvents"]) == {0, 1}
 
 
 def test_a_missing_command_is_named(build):

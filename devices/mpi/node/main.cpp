@@ -24,6 +24,17 @@ void allow_many_files() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+// MPI's hwloc would list the OpenCL devices, and so make the router a program of clocl's: it would open every driver,
+// and replace the program's trace with its own.
+void start_mpi() {
+  constexpr const char* kName = "HWLOC_COMPONENTS";
+  const char* const value = std::getenv(kName);
+  const std::string users = value != nullptr ? value : "";
+  setenv(kName, ("-opencl," + users).c_str(), 1);
+  MPI_Init(nullptr, nullptr);
+  value != nullptr ? setenv(kName, users.c_str(), 1) : unsetenv(kName);
+}
+
 int run_rank(Node ranks, char** command) {
   const std::string socket_name = random_socket_name();
   Keeper keeper(command, socket_name);
@@ -32,7 +43,7 @@ int run_rank(Node ranks, char** command) {
   for (const int signal : {SIGUSR1, SIGUSR2}) std::signal(signal, SIG_IGN);
 
   Pacer pacer;
-  MPI_Init(nullptr, nullptr);
+  start_mpi();
   // Never destroyed: after a failure its buffers may still be MPI's.
   Router& router = *new Router(std::filesystem::canonical("/proc/self/exe").replace_filename("clocl-worker"), pacer);
   clocl::require(router.size() == ranks, CL_INVALID_VALUE,
