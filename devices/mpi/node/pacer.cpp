@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "devices/background_thread.h"
 
@@ -60,14 +59,15 @@ Pacer::~Pacer() {
 }
 
 // It keeps only the two events, since the launcher and the keeper wait for the ends of the router's files.
-void Pacer::part_from(pid_t router) {
+void Pacer::part_from(pid_t router) const {
   prctl(PR_SET_NAME, "clocl-pacer");
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != router) _exit(0);
-  const int tick = dup2(tick_.get(), 0), rousing = dup2(rousing_.get(), 1);
-  closefrom(2);
-  std::construct_at(&tick_, tick);  // An assignment would close the old number.
-  std::construct_at(&rousing_, rousing);
+  const int last = std::max(tick_.get(), rousing_.get());
+  for (int file = 0; file < last; ++file) {
+    if (file != tick_.get() && file != rousing_.get()) close(file);
+  }
+  closefrom(last + 1);
 }
 
 nanoseconds Pacer::longest_nap() const {
@@ -86,7 +86,8 @@ void Pacer::keep_ticking() {
   const sched_param none{};
   const bool gives_way = sched_setscheduler(0, SCHED_IDLE, &none) == 0;
   for (;;) {
-    gives_way&& quiet_time() < kLongestSpin ? spin_for(kShortestTick) : sleep_until_tick();
+    const bool spins = gives_way && quiet_time() < kLongestSpin;
+    spins ? spin_for(kShortestTick) : sleep_until_tick();
     eventfd_write(tick_.get(), 1);
   }
 }

@@ -32,7 +32,7 @@ class Pacer {
   static_assert(SharedTime::is_always_lock_free);
 
   std::chrono::nanoseconds quiet_time() const { return Clock::now() - last_activity_->load(); }
-  void part_from(pid_t router);
+  void part_from(pid_t router) const;
   [[noreturn]] void keep_ticking();
   void sleep_until_tick();
 

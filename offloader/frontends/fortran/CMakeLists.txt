@@ -8,5 +8,6 @@ target_include_directories(clocl_flang SYSTEM PRIVATE ${llvm_prefix}/include)
 target_compile_options(clocl_flang PRIVATE -O0)
 
 clocl_library(clocl_fortran_tree
-  SOURCES fortran_tree.cpp intrinsics.cpp later_reads.cpp lowering.cpp nodes.cpp places.cpp scopes.cpp syntax.cpp thread_state.cpp
+  SOURCES fortran_tree.cpp intrinsics.cpp later_reads.cpp lowering.cpp nodes.cpp places.cpp scopes.cpp syntax.cpp
+          thread_state.cpp
   LINK clocl_flang clocl_ir clocl_process clocl_syntax_tree fmt::fmt)
