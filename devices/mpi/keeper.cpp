@@ -11,11 +11,10 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <optional>
-#include <sstream>
 
 #include "devices/mpi/channel.h"
+#include "devices/parent_process.h"
 
 namespace clocl::devices::mpi {
 namespace {
@@ -23,14 +22,6 @@ namespace {
 constexpr std::chrono::milliseconds kGrace{1000};  // For a command that has been told to end.
 
 int shell_status(int status) { return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status); }
-
-pid_t parent_of(const std::filesystem::path& process) {
-  std::string line, state;
-  std::getline(std::ifstream(process / "stat"), line, '\0');
-  pid_t parent = 0;
-  std::istringstream(line.substr(line.rfind(')') + 1)) >> state >> parent;
-  return parent;
-}
 
 // The orphans of each child become children in turn.
 void end_descendants() {

@@ -5,17 +5,10 @@
 #include <set>
 #include <sstream>
 
+#include "devices/parent_process.h"
+
 namespace clocl::devices::opencl {
 namespace {
-
-// Empty if it has none, or that cannot be seen.
-std::string parent_of(const std::string& process) {
-  std::ifstream status("/proc/" + process + "/status");
-  for (std::string line, parent; std::getline(status, line);) {
-    if (line.starts_with("PPid:") && std::istringstream(line.substr(5)) >> parent) return parent;
-  }
-  return "";
-}
 
 // The Khronos loader splits the variable in place. What it cut off then follows as entries without a name. Later
 // children inherit only the first part, as do all of mpirun's, whose hwloc calls the loader.
@@ -24,8 +17,8 @@ std::string icd_filenames() {
   if (value == nullptr) return "";
   const std::string visible = value;
   std::string rest, entry;
-  for (std::string process = "self"; rest.empty() && !process.empty(); process = parent_of(process)) {
-    std::ifstream environment("/proc/" + process + "/environ");
+  for (std::string process = "/proc/self"; rest.empty(); process = "/proc/" + std::to_string(parent_of(process))) {
+    std::ifstream environment(process + "/environ");
     while (std::getline(environment, entry, '\0') && entry != "OCL_ICD_FILENAMES=" + visible) continue;
     if (!environment) break;
     while (std::getline(environment, entry, '\0') && entry.find('=') == std::string::npos) rest += ':' + entry;

@@ -40,6 +40,7 @@ void spin_for(nanoseconds time) {
 Pacer::Pacer() : tick_(new_event()), rousing_(new_event()) {
   void* const page = mmap(nullptr, sizeof(SharedTime), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   checked(page == MAP_FAILED ? -1 : 0, "mmap");
+  page_ = Mapping(static_cast<std::byte*>(page), {sizeof(SharedTime)});
   last_activity_ = new (page) SharedTime(Clock::now());
   const pid_t router = getpid();
   const SignalsBlocked blocked;
@@ -51,7 +52,6 @@ Pacer::Pacer() : tick_(new_event()), rousing_(new_event()) {
 
 // On busy cores, the process is left to die when its turn comes.
 Pacer::~Pacer() {
-  munmap(last_activity_, sizeof(SharedTime));
   if (process_ < 0) return;
   kill(process_, SIGKILL);
   const auto deadline = Clock::now() + kLongestWaitForEnd;

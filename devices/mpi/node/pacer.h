@@ -9,7 +9,7 @@
 #include <atomic>
 #include <chrono>
 
-#include "devices/mpi/descriptor.h"
+#include "devices/mpi/shared_memory.h"
 
 namespace clocl::devices::mpi {
 
@@ -37,7 +37,8 @@ class Pacer {
   void sleep_until_tick();
 
   Descriptor tick_, rousing_;
-  SharedTime* last_activity_;  // Both processes see it.
+  Mapping page_;               // Both processes see it.
+  SharedTime* last_activity_;  // In that page.
   pid_t process_;              // Negative if the system has refused it.
 };
 

@@ -126,9 +126,7 @@ class Lowerer {
     const Symbol* symbol = nullptr;
     if (base.kind == "Name") {
       const Meaning meaning = scopes_.look_up(name, *scope_);
-      if (!meaning.unseen_module.empty()) {
-        refuse("`{}` may come from the module `{}`; name its source with --module FILE", name, meaning.unseen_module);
-      }
+      if (!meaning.unseen_module.empty()) throw Refusal{may_come_from(name, meaning.unseen_module)};
       symbol = meaning.symbol;
     } else {
       const Scope* type = add_part(base.children[0], object, indices).components;

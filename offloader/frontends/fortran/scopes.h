@@ -51,6 +51,10 @@ struct Meaning {
   std::string unseen_module;       // then, a module that may declare it
 };
 
+inline std::string may_come_from(const std::string& name, const std::string& unseen_module) {
+  return "`" + name + "` may come from the module `" + unseen_module + "`; name its source with --module FILE";
+}
+
 struct TypeOf {
   std::optional<ir::Type> scalar;     // absent for characters and derived types. A complex number is an F64.
   const Scope* components = nullptr;  // of a derived type whose definition is known

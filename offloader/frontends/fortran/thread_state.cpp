@@ -62,7 +62,7 @@ std::string unseen_name_in(const Loop& loop, const Scopes& scopes) {
     const std::string name = text_of(part.children[0], *loop.scope->tree);
     const std::string module = scopes.look_up(name, *loop.scope).unseen_module;
     if (reason.empty() && !module.empty() && !(part.kind == "Call" && (is_pure_intrinsic(name) || is_inquiry(name))))
-      reason = fmt::format("`{}` may come from the module `{}`; name its source with --module FILE", name, module);
+      reason = may_come_from(name, module);
     return reason.empty();
   });
   return reason;
