@@ -63,6 +63,7 @@ int keep(char** command, const std::string& socket_name, const Descriptor& line)
   sigset_t watched, original;
   sigemptyset(&watched);
   for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) sigaddset(&watched, signal);
+  sigaddset(&watched, SIGPIPE);  // The launcher, which reads the errors, may leave first.
   sigprocmask(SIG_BLOCK, &watched, &original);
   const Descriptor signals(checked(signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
 

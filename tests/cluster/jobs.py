@@ -23,9 +23,9 @@ def eventually(condition):
 
 
 class Job:
-    """`mpirun -n RANKS clocl-run COMMAND`, with pipes for its standard streams."""
+    """`mpirun -n RANKS WRAPPER clocl-run COMMAND`, with pipes for its standard streams."""
 
-    def __init__(self, build, ranks, command, env=None, options=(), prefix=()):
+    def __init__(self, build, ranks, command, env=None, options=(), prefix=(), wrapper=()):
         launcher = os.environ.get("CLOCL_TEST_MPIRUN")
         if not launcher and not (build / "libexec" / "clocl-node-openmpi").exists():
             pytest.skip("clocl was built without Open MPI")
@@ -49,6 +49,7 @@ class Job:
             *options,
             "-n",
             ranks,
+            *wrapper,
             build / "bin" / "clocl-run",
             *command,
         ]

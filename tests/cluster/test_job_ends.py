@@ -35,6 +35,14 @@ def test_the_programs_trace_outlasts_the_job(build, tmp_path):
     assert nodes_with_kernels(json.loads(trace.read_text())["traceEvents"]) == {0, 1}
 
 
+def test_a_detached_process_goes_although_nobody_reads_the_errors(build):
+    """As when the launcher has left before its ranks."""
+    unread = ["bash", "-c", 'exec 2> >(:); wait $!; exec "$@"', "bash"]
+    script = "setsid -f sleep 1000 </dev/null >/dev/null 2>&1; kill -KILL $$"
+    with Job(build, 2, ["sh", "-c", script], wrapper=unread) as job:
+        assert job.end().returncode == 128 + signal.SIGKILL
+
+
 def test_a_missing_command_is_named(build):
     with Job(build, 2, ["no-such-command"]) as job:
         done = job.end()
